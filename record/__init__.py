@@ -1,0 +1,21 @@
+"""A research record whose claims stand on checks that are run again."""
+
+# Checks import this package under their own interpreter, where nothing but numpy is installed,
+# and each command pays only for what it uses. So every public name is loaded on first use.
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from record.api import Record
+    from record.checkside.check import Check
+    from record.errors import RecordError
+
+__all__ = ["Check", "Record", "RecordError"]
+
+_HOMES = {"Check": "record.checkside.check", "Record": "record.api", "RecordError": "record.errors"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'record' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
