@@ -1,0 +1,161 @@
+"""A warm process that forks once for each check, one at a time, and supervises it.
+
+It reads a job from each line of standard input, and answers with a line on standard output. When
+its input closes, as it does when the review is killed, it ends the check and leaves.
+"""
+
+from __future__ import annotations
+
+import gc
+import json
+import os
+import platform
+import select
+import shutil
+import signal
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from record.checkside import child, libraries, processes, report
+from record.checkside.output import MOST_BYTES, Output
+
+_MEMORY_POLL = 0.2
+_CLOCK_GRAIN = 20_000_000  # File times lag the clock by up to a scheduler tick.
+CANNOT_PRELOAD = 75
+
+
+class Host:
+    def __init__(self, spool: str, preload: list[str]) -> None:
+        self._jobs, self._answers = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        self._spool = spool
+        self._libraries = _warm_up(preload)
+        self._wakeup, alarm = os.pipe()
+        os.set_blocking(alarm, False)
+        self._private = [self._jobs.fileno(), self._answers.fileno(), self._wakeup, alarm]
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
+        processes.adopt_orphans()
+
+    def serve(self) -> None:
+        system = os.uname()
+        place = {"platform": f"{system.sysname} {system.release} {system.machine}"}
+        self._answer({"spool": self._spool, "host": platform.node(), **place})
+        gc.freeze()  # Else the collector writes to every page that a child shares with us.
+        for line in self._jobs:
+            self._answer(self._run(json.loads(line)))
+
+    def _answer(self, message: dict[str, Any]) -> None:
+        self._answers.write(json.dumps(message).encode() + b"\n")
+        self._answers.flush()
+
+    def _run(self, job: dict[str, Any]) -> dict[str, Any]:
+        os.close(os.open(self._spool + "/events", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600))
+        reader, writer = os.pipe()
+        began, clock = time.time_ns(), time.monotonic()
+        process = os.fork()
+        if process == 0:
+            os.setsid()
+            processes.die_with_parent()
+            signal.set_wakeup_fd(-1)
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            os.dup2(writer, 1)
+            os.dup2(writer, 2)
+            for descriptor in (*self._private, reader, writer):
+                os.close(descriptor)
+            child.run(job, self._spool)
+        output = Output(report.patterns(job))
+        try:
+            status, stopped = self._supervise(process, reader, output, job)
+        finally:
+            duration = time.monotonic() - clock
+            processes.end_all(process)
+        os.close(writer)
+        os.set_blocking(reader, False)
+        with suppress(BlockingIOError):
+            while chunk := os.read(reader, 1 << 16):
+                output.feed(chunk)
+        output.feed(b"")
+        os.close(reader)
+        answer = report.assemble(
+            job, self._spool, status, stopped, output, began - _CLOCK_GRAIN, self._libraries
+        )
+        return {**answer, "began": began / 1e9, "duration": duration}
+
+    def _supervise(
+        self, process: int, reader: int, output: Output, job: dict[str, Any]
+    ) -> tuple[int, str]:
+        """Wait for the check, and return its exit status or the reason to stop it."""
+        deadline, poll = time.monotonic() + job["timeout"], time.monotonic() + _MEMORY_POLL
+        while True:
+            wait = max(0, min(deadline, poll) - time.monotonic())
+            ready = select.select([reader, self._wakeup, self._jobs], [], [], wait)[0]
+            if self._jobs in ready:
+                raise SystemExit
+            if reader in ready:
+                output.feed(os.read(reader, 1 << 16))
+            if self._wakeup in ready:
+                os.read(self._wakeup, 4096)
+                ended, status = os.waitpid(process, os.WNOHANG)
+                if ended:
+                    return os.waitstatus_to_exitcode(status), ""
+            if output.size > MOST_BYTES:
+                return 0, f"it printed more than {MOST_BYTES >> 20} MB; write to a file instead"
+            if time.monotonic() >= deadline:
+                return 0, f"it timed out after {job['timeout']:g} s; `attach --timeout` gives more"
+            if time.monotonic() >= poll:
+                poll = time.monotonic() + _MEMORY_POLL
+                if any(used >> 20 > job["memory"] for _, used in processes.descendants()):
+                    limit = f"{job['memory']} MB; `memory` in record.toml gives more"
+                    return 0, f"it ran out of memory at {limit}"
+
+
+def _warm_up(preload: list[str]) -> set[str]:
+    """Import what the checks share, and return the top-level names of those libraries."""
+    before = set(sys.modules)
+    with suppress(ImportError):
+        from record.checkside.check import Check
+
+        check = Check(0)
+        check.close("warm", check.rng.random(3), 0.5)
+        check.mean("warm", check.rng.random((200, 2)), 0.5)
+    loaded, threads = set(sys.modules), _threads()
+    for name in preload:
+        spec = find_spec(name.partition(".")[0])
+        if spec and libraries.is_installed(spec.origin or ""):
+            try:
+                import_module(name)
+            except ModuleNotFoundError:
+                pass  # `from package import function` names no module.
+            except BaseException:
+                raise SystemExit(CANNOT_PRELOAD) from None
+    # Threads do not survive a fork, and a project's file must be read while it is watched.
+    if _threads() > threads or libraries.loaded(sys.modules.keys() - loaded)[1]:
+        raise SystemExit(CANNOT_PRELOAD)
+    return libraries.loaded(sys.modules.keys() - before)[0]
+
+
+def _threads() -> int:
+    return len(os.listdir("/proc/self/task")) if os.path.isdir("/proc/self/task") else 1
+
+
+def main() -> None:
+    # A check that is stopped keeps the lines that it had printed.
+    sys.stdout.reconfigure(line_buffering=True, encoding="utf-8")  # type: ignore[union-attr]
+    spool = os.path.realpath(tempfile.mkdtemp(prefix="record-"))
+    status = 0
+    try:
+        Host(spool, sys.argv[1:]).serve()
+    except SystemExit as exit:
+        status = exit.code if isinstance(exit.code, int) else 0
+    except BrokenPipeError:
+        pass
+    finally:
+        shutil.rmtree(spool, ignore_errors=True)
+    os._exit(status)

@@ -1,0 +1,122 @@
+"""Put together what a finished check's process left behind."""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from record.checkside import fingerprint as fp
+from record.checkside import libraries
+from record.checkside.outcome import judge
+from record.checkside.output import FAIL, PASS, Output
+
+Job = Mapping[str, Any]
+Events = Mapping[str, list[Any]]
+
+
+def patterns(job: Job) -> list[str]:
+    """What to look for in the output."""
+    if job["function"] or job["exit_only"]:
+        return list(job["fail"])
+    return [*(job["fail"] or [FAIL]), *(job["pass"] or [PASS])]
+
+
+def assemble(
+    job: Job, spool: str, status: int, stopped: str, output: Output, began: int, base: set[str]
+) -> dict[str, Any]:
+    """`stopped` is why the host ended the check, if it did; `base` are the preloaded libraries."""
+    events: dict[str, list[Any]] = defaultdict(list)
+    with open(spool + "/events", "rb") as log:
+        for line in log:
+            if line.endswith(b"\n"):
+                kind, *rest = json.loads(line)
+                events[kind].append(rest[0] if len(rest) == 1 else rest)
+    expectations, problems = events["expectation"], events["problem"]
+    controls = list(dict(events["control"]).values())
+    if stopped:
+        problems.insert(0, stopped)
+    elif status < 0:
+        problems.insert(0, f"it was ended by signal {-status} ({signal.strsignal(-status)})")
+    elif job["function"] and not events["end"]:
+        problems.insert(0, f"it exited early, with status {status}")
+    if not job["function"]:
+        _judge_script(job, status, output, expectations, problems)
+    outcome, reason = judge(expectations, controls, problems)
+    modules = set() if events["foreign"] else base
+    versions = libraries.versions_of(modules.union(*events["libraries"]))
+    return {
+        "outcome": outcome,
+        "reason": reason,
+        "about": "".join(events["about"][:1]),
+        "expectations": expectations,
+        "controls": controls,
+        "measures": events["measure"],
+        "output": output.text() + "".join(events["traceback"]),
+        "inputs": _inputs(job["root"], spool, events, began),
+        "versions": {} if events["foreign"] and len(versions) == 1 else versions,
+    }
+
+
+def _judge_script(
+    job: Job, status: int, output: Output, expectations: list[Any], problems: list[str]
+) -> None:
+    def expect(name: str, ok: bool, observed: object, expected: object = None) -> None:
+        found = {"ok": ok, "control": None, "observed": observed, "expected": expected}
+        expectations.append({"name": name, "kind": "script", **found})
+
+    asserted = bool(expectations)
+    for pattern in job["fail"] or [FAIL]:
+        if pattern in output.found:
+            expect("it prints no failure", False, output.found[pattern])
+    if problems:
+        return
+    if status or job["exit_only"]:
+        expect("it exits with status 0", status == 0, status, 0)
+        return
+    for pattern in job["pass"] or [PASS]:
+        if pattern in output.found:
+            expect("it prints that it passed", True, output.found[pattern])
+        elif job["pass"]:
+            problems.append(f"its output never matched the pass pattern {pattern}")
+        elif not asserted:
+            problems.append(
+                "it ran no assert and printed no PASS; add one, or attach it with"
+                " --pass-pattern or --exit-status"
+            )
+
+
+def _inputs(root: str, spool: str, events: Events, began: int) -> list[list[str | None]]:
+    """Each input as [kind, path, fingerprint, name of its content in the spool]."""
+    outputs = set(events["output"])
+    written_in = {os.path.dirname(name) or "." for name in outputs}
+    found: dict[tuple[str, str], list[str | None]] = {}
+    for kind, name, value, kept, role, before in events["input"]:
+        path = os.path.join(root, name)
+        after = fp.signature(path) if before and kind != "presence" else before
+        if name in outputs and (kind == "presence" or value == fp.ABSENT or role == "ran"):
+            continue
+        if kind == "folder" and name in written_in and os.path.isdir(path):
+            # The check's own outputs come and go; what it leaves is what a view will find.
+            content = fp.listing(kind, path)
+            value = kept = fp.digest(content)
+            with open(f"{spool}/{kept}", "wb") as file:
+                file.write(content)
+        elif after != before and kind in ("data", "source") and name not in outputs:
+            scratch = after == fp.ABSENT and int(before.split()[2]) >= began
+            if role == "named" or scratch:
+                continue  # Written by a program that the check started.
+            value = fp.CHANGED
+        earlier = found.setdefault((kind, name), [value, kept])
+        if earlier[0] != value and name not in outputs:
+            earlier[0] = fp.CHANGED
+        earlier[1] = earlier[1] or kept
+    return [
+        [kind, name, *rest]
+        for (kind, name), rest in sorted(found.items())
+        if not (kind == "data" and ("source", name) in found)
+        and not (kind == "presence" and any((k, name) in found for k in ("source", "data")))
+    ]
