@@ -1,0 +1,1 @@
+"""Measurements of `record`. Run `python -m benchmarks --help` from the checkout."""
