@@ -18,14 +18,16 @@ Floats = NDArray[np.float64]
 ROUNDING = 1e-12
 
 # The samples that mislead Student's test are those that missed their long tail, and they also
-# understate their skewness. So the test allows for SKEW_FACTOR * observed + SKEW_DOUBT / sqrt(n).
-# Both are calibrated on lognormal data; benchmarks/false_alarms.py measures the result.
+# understate their skewness. So the test allows for a skewness of
+#     SKEW_FACTOR * observed + SKEW_DOUBT * z / sqrt(n),
+# where z is the normal quantile. Both constants are calibrated on lognormal data, and
+# benchmarks/false_alarms.py measures the result.
 SKEW_FACTOR = 3.0
-SKEW_DOUBT = 22.0
+SKEW_DOUBT = 4.6
 
 # Agreement is only worth reporting if symmetric data would have shown a departure of this many
 # standard deviations.
-WIDEST_USEFUL_MARGIN = 3.0
+WIDEST_USEFUL_MARGIN = 3.5
 
 # Identical samples may have missed a rare other value. These are the frequencies at which it must
 # have had time to appear. Zero is the usual background of a rare event, so it gets more time.
@@ -79,7 +81,9 @@ def compare_mean(samples: Floats, expected: Floats, alpha: float) -> MeanVerdict
     rounding = ROUNDING * np.where(summary.constant & (target == 0), 1.0, np.abs(target))
     exact = np.abs(gap) <= rounding
     below, above = margins(summary, tail)
-    rejected = ~exact & ((gap > above) | (gap < -below))
+    rare = np.where(summary.mean == 0, RARE_AMONG_ZEROS, RARE_AMONG_OTHERS)
+    may_hide_event = summary.constant & (n * np.log1p(-rare) > math.log(tail))
+    rejected = ~exact & ~may_hide_event & ((gap > above) | (gap < -below))
 
     if not rejected.any():
         for row in np.flatnonzero(~(exact & summary.constant)):
@@ -89,8 +93,6 @@ def compare_mean(samples: Floats, expected: Floats, alpha: float) -> MeanVerdict
                 raise TooFewSamples(f"in component {index}, {weakness}" if index else weakness)
 
     detectable = np.maximum(np.maximum(below, above), rounding)
-    # Where no distance would be rejected, report the one at which the samples stop agreeing.
-    detectable = np.where(np.isfinite(detectable), detectable, rounding)
     return MeanVerdict(
         agrees=(~rejected).reshape(shape),
         mean=summary.mean.reshape(shape),
@@ -128,7 +130,7 @@ def _critical_value(n: int, skew: Floats, tail: float) -> Floats:
     z = -NormalDist().inv_cdf(tail)
     # Wallace's upper bound on Student's quantile, which needs no special function.
     student = np.sqrt((n - 1) * np.expm1(z * z / (n - 1.5)))
-    allowed_skew = np.maximum(SKEW_FACTOR * skew + SKEW_DOUBT / math.sqrt(n), 0.0)
+    allowed_skew = np.maximum(SKEW_FACTOR * skew + SKEW_DOUBT * z / math.sqrt(n), 0.0)
     # The first Cornish-Fisher term of a studentised mean, as a fraction of z.
     widening = allowed_skew * (2 * z * z + 1) / (6 * z * math.sqrt(n))
     critical: Floats = student * (1 + widening)
@@ -136,16 +138,15 @@ def _critical_value(n: int, skew: Floats, tail: float) -> Floats:
 
 
 def _constant_margin(value: Floats, n: int, tail: float) -> Floats:
-    """The distance from n identical samples that no unseen value could plausibly make up.
+    """The distance from n identical samples that no unseen value of ordinary size makes up.
 
     A value lying `reach` beyond the prediction closes a gap g if its frequency is g / (g + reach),
     and then n samples all miss it with chance (1 + g / reach) ** -n.
     """
-    rare = np.where(value == 0, RARE_AMONG_ZEROS, RARE_AMONG_OTHERS)
     with np.errstate(over="ignore"):
         reach = 2 * np.maximum(np.abs(value), 1.0)
-        margin = reach * np.expm1(-math.log(tail) / n)
-    return np.where(n * np.log1p(-rare) <= math.log(tail), margin, np.inf)
+        margin: Floats = reach * np.expm1(-math.log(tail) / n)
+    return margin
 
 
 def _weakness(values: Floats, skew: float, constant: bool, tail: float) -> str | None:
