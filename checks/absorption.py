@@ -100,7 +100,7 @@ def absorption(c: Check) -> None:
     c.close("share of pairs that settle", len(ends) / pairs, 1)
     reached = (ends[:, None] == CORNERS).all(axis=2)
     c.that("every corner is reached", reached.any(axis=0))
-    first_corner = chance_of_first_corner()
+    first_corner = chance_of_first_corner()  # The grid errs by a fraction of a standard error.
     c.mean("chance of each corner", reached, corner_chances(first_corner, *START))
     c.close("chance from the centre", corner_chances(first_corner, 0.5, 0.5)[0], 1 / 4, atol=1e-6)
 
