@@ -1,6 +1,5 @@
 """Every command, as typed and as a call of the Python API, timed on several projects in turns."""
 
-import hashlib
 import shlex
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -8,12 +7,15 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-import record
 from benchmarks.bench import JOBS, Bench
 from benchmarks.corpus import word
 from benchmarks.project import RARE_WORD, Project, remove
 from benchmarks.tables import Table, Target
-from benchmarks.timing import Job, Sample, measure, run_call
+from benchmarks.timing import Failure, Job, Sample, measure, run_call
+from record import Record
+from record.actions.replaying import Replay
+from record.actions.reviewing import Review
+from record.actions.upkeep import Verified
 
 Values = dict[str, Any]
 # Calls that take fewer seconds than this are noisy and cheap, so they get more samples.
@@ -24,10 +26,11 @@ class Command(NamedTuple):
     """`line` and `call` take their values from the project's facts and from `prepare`.
 
     `prepare` runs before each sample and is not timed. `label` tells rows with one line apart.
+    There is no `call` where the command only lays out the result of another row's call.
     """
 
     line: str
-    call: Callable[[Any, SimpleNamespace], object]
+    call: Callable[[Any, SimpleNamespace], object] | None
     prepare: Callable[[Project], Values | None] = lambda _: None
     label: str = ""
 
@@ -41,20 +44,30 @@ class Command(NamedTuple):
         return project.run(*(part.format(**values) for part in shlex.split(self.line)))
 
     def through_api(self, project: Project) -> Sample:
-        values = SimpleNamespace(**self._values(project))
-        return run_call(lambda: self.call(_open(project), values))
+        call, values = self.call, SimpleNamespace(**self._values(project))
+        assert call
+
+        def run() -> None:
+            # What a command says with exit status 1, a call says in its result.
+            result = call(_open(project), values)
+            if isinstance(result, Review | Verified) and not result.ok:
+                raise Failure("the call found trouble")
+            if isinstance(result, Replay) and not result.reproduced:
+                raise Failure("the replay differed")
+
+        return run_call(run)
 
     def _values(self, project: Project) -> Values:
         return {**project.facts, **(self.prepare(project) or {})}
 
 
-def _open(project: Project) -> Any:
-    return record.Record.open(project.root)
+def _open(project: Project) -> Record:
+    return Record.open(project.root)
 
 
 # Writes go to new entries, so that each sample finds the same small neighbourhood.
 def new_claim(project: Project) -> Values:
-    return {"code": _open(project).add("claim", "A spare claim").code}
+    return {"code": _open(project).add("claim", "A spare claim")}
 
 
 def two_claims(project: Project) -> Values:
@@ -80,9 +93,9 @@ def reworded_claim(project: Project) -> Values:
 
 
 def secret(project: Project) -> Values:
-    body = f"The password is {time.time_ns()}."
-    _open(project).add("claim", "A claim with a secret", body=body)
-    return {"hash": hashlib.sha256(body.encode()).hexdigest()}
+    record, password = _open(project), f"swordfish{time.time_ns()}"
+    record.add("claim", "A claim with a secret", body=f"The password is {password}.")
+    return {"hash": next(iter(record.texts_holding(password)))}
 
 
 def manuscript(project: Project) -> Values:
@@ -122,12 +135,12 @@ ONE_ENTRY = [
     Command(f"search {RARE_WORD}", lambda r, v: r.search(RARE_WORD), label="one hit"),
     Command("log {theory}", lambda r, v: r.log(v.theory)),
     Command("runs {theory}", lambda r, v: r.runs(v.theory)),
-    Command("runs {run}", lambda r, v: r.runs(v.run)),
+    Command("runs {run}", lambda r, v: r.run(v.run)),
     Command("diff {run} {other_run}", lambda r, v: r.diff(v.run, v.other_run)),
     Command("graph {claim}", lambda r, v: r.graph(v.claim)),
-    Command("lint {file}", lambda r, v: r.lint([v.file]), manuscript),
+    Command("lint {file}", lambda r, v: r.lint(v.file), manuscript),
     Command("replay {run}", lambda r, v: r.replay(v.run)),
-    Command("review {theory}", lambda r, v: r.review([v.theory])),
+    Command("review {theory}", lambda r, v: r.review(v.theory)),
     Command("add claim Title", lambda r, v: r.add("claim", "Title")),
     Command("edit {code} --body Text", lambda r, v: r.edit(v.code, body="Text"), new_claim),
     Command("note {code} Text", lambda r, v: r.note(v.code, "Text"), new_claim),
@@ -143,14 +156,14 @@ ONE_ENTRY = [
     ),
     Command("attach {code} {check}", lambda r, v: r.attach(v.code, v.check), new_claim),
     Command("detach {code} {check}", lambda r, v: r.detach(v.code, v.check), checked_claim),
-    Command("confirm {code}", lambda r, v: r.confirm([v.code]), reworded_claim),
+    Command("confirm {code}", lambda r, v: r.confirm(v.code), reworded_claim),
 ]
 # From `review` on, each leaves the project less like it was, so the order matters.
 WHOLE_RECORD = [
     Command("list", lambda r, v: r.list()),
     Command(f"search {word(0)}", lambda r, v: r.search(word(0)), label="in every entry"),
     Command("report", lambda r, v: r.report()),
-    Command("report --by check", lambda r, v: r.report(by="check")),
+    Command("report --by check", None),
     Command("todo", lambda r, v: r.todo()),
     Command("lint", lambda r, v: r.lint()),
     Command("log", lambda r, v: r.log()),
@@ -165,15 +178,15 @@ WHOLE_RECORD = [
     ),
     Command("graph --format dot", lambda r, v: r.graph(format="dot")),
     Command("site {dest}", lambda r, v: r.site(v.dest), destination),
-    Command("import {folder}", lambda r, v: r.import_([v.folder]), sources, "nothing new"),
-    Command("import {folder}", lambda r, v: r.import_([v.folder]), one_file_edited, "one edit"),
+    Command("import {folder}", lambda r, v: r.import_(v.folder), sources, "nothing new"),
+    Command("import {folder}", lambda r, v: r.import_(v.folder), one_file_edited, "one edit"),
     Command(f"review --jobs {JOBS}", lambda r, v: r.review(jobs=JOBS)),
     Command("forget {hash}", lambda r, v: r.forget(v.hash), secret),
     Command("sync", lambda r, v: r.sync(), Project.restore, "the first"),
     Command("sync", lambda r, v: r.sync(), synced, "nothing new"),
 ]
 FIRST_IMPORT = Command(
-    "import {folder}", lambda r, v: r.import_([v.folder]), empty_record, "the first"
+    "import {folder}", lambda r, v: r.import_(v.folder), empty_record, "the first"
 )
 
 
@@ -189,7 +202,9 @@ def slowdown_table(
     for project in projects.values():
         project.restore_if_built()
     for command in commands:
-        for via in bench.via if bench.wants(command.name) else []:
+        for via in bench.via:
+            if not bench.wants(command.name) or (via == "api" and not command.call):
+                continue
             jobs = list(_jobs(command, via, projects))
             measure(jobs, bench.repeats)
             if all(job.times and job.seconds < BRIEF for job in jobs):
