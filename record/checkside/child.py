@@ -40,7 +40,8 @@ def run(job: Job, spool: str) -> NoReturn:
 
 
 def _run(job: Job, spool: str) -> int:
-    place = {key: job[key] for key in ("root", "tree", "keep", "mirror")} | {"spool": spool}
+    place = {key: job[key] for key in ("root", "tree", "keep", "mirror")}
+    place["spool"] = spool
     os.chdir(job["root"])
     os.environ["RECORD_SEED"] = str(job["seed"])
     os.environ[watch.VARIABLE] = json.dumps(place)

@@ -9,7 +9,6 @@ from __future__ import annotations
 import gc
 import json
 import os
-import platform
 import select
 import shutil
 import signal
@@ -26,16 +25,16 @@ from record.checkside.output import MOST_BYTES, Output
 
 _MEMORY_POLL = 0.2
 _CLOCK_GRAIN = 20_000_000  # File times lag the clock by up to a scheduler tick.
-CANNOT_PRELOAD = 75
 
 
 class Host:
-    def __init__(self, spool: str, preload: list[str]) -> None:
+    def __init__(self, spool: str) -> None:
         self._jobs, self._answers = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         self._spool = spool
-        self._libraries = _warm_up(preload)
+        self._libraries = _warm_up()
+        self._preloaded: list[str] = []
         self._wakeup, alarm = os.pipe()
         os.set_blocking(alarm, False)
         self._private = [self._jobs.fileno(), self._answers.fileno(), self._wakeup, alarm]
@@ -46,10 +45,16 @@ class Host:
     def serve(self) -> None:
         system = os.uname()
         place = {"platform": f"{system.sysname} {system.release} {system.machine}"}
-        self._answer({"spool": self._spool, "host": platform.node(), **place})
+        self._answer({"spool": self._spool, "host": system.nodename, **place})
         gc.freeze()  # Else the collector writes to every page that a child shares with us.
         for line in self._jobs:
-            self._answer(self._run(json.loads(line)))
+            job = json.loads(line)
+            if job["preload"] != self._preloaded:
+                self._preloaded = job["preload"]
+                self._libraries |= _preload(job["preload"], job["timeout"])
+                gc.freeze()
+                self._answer({})
+            self._answer(self._run(job))
 
     def _answer(self, message: dict[str, Any]) -> None:
         self._answers.write(json.dumps(message).encode() + b"\n")
@@ -65,6 +70,7 @@ class Host:
             processes.die_with_parent()
             signal.set_wakeup_fd(-1)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
             os.dup2(writer, 1)
             os.dup2(writer, 2)
             for descriptor in (*self._private, reader, writer):
@@ -95,8 +101,8 @@ class Host:
         deadline, poll = time.monotonic() + job["timeout"], time.monotonic() + _MEMORY_POLL
         while True:
             wait = max(0, min(deadline, poll) - time.monotonic())
-            ready = select.select([reader, self._wakeup, self._jobs], [], [], wait)[0]
-            if self._jobs in ready:
+            ready = select.select([reader, self._wakeup, self._jobs.fileno()], [], [], wait)[0]
+            if self._jobs.fileno() in ready:
                 raise SystemExit
             if reader in ready:
                 output.feed(os.read(reader, 1 << 16))
@@ -116,8 +122,8 @@ class Host:
                     return 0, f"it ran out of memory at {limit}"
 
 
-def _warm_up(preload: list[str]) -> set[str]:
-    """Import what the checks share, and return the top-level names of those libraries."""
+def _warm_up() -> set[str]:
+    """Load numpy and use it once. Returns the top-level names of the libraries that came in."""
     before = set(sys.modules)
     with suppress(ImportError):
         from record.checkside.check import Check
@@ -125,20 +131,26 @@ def _warm_up(preload: list[str]) -> set[str]:
         check = Check(0)
         check.close("warm", check.rng.random(3), 0.5)
         check.mean("warm", check.rng.random((200, 2)), 0.5)
-    loaded, threads = set(sys.modules), _threads()
-    for name in preload:
+    return libraries.loaded(sys.modules.keys() - before)[0]
+
+
+def _preload(modules: list[str], timeout: float) -> set[str]:
+    """Import the libraries that the next checks share, or leave if that cannot be done safely."""
+    before, threads = set(sys.modules), _threads()
+    signal.setitimer(signal.ITIMER_REAL, min(timeout, 600))
+    for name in modules:
         spec = find_spec(name.partition(".")[0])
         if spec and libraries.is_installed(spec.origin or ""):
-            try:
+            # `from package import function` names no module.
+            with suppress(ModuleNotFoundError):
                 import_module(name)
-            except ModuleNotFoundError:
-                pass  # `from package import function` names no module.
-            except BaseException:
-                raise SystemExit(CANNOT_PRELOAD) from None
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    sys.stdout.flush()
+    names, files = libraries.loaded(sys.modules.keys() - before)
     # Threads do not survive a fork, and a project's file must be read while it is watched.
-    if _threads() > threads or libraries.loaded(sys.modules.keys() - loaded)[1]:
-        raise SystemExit(CANNOT_PRELOAD)
-    return libraries.loaded(sys.modules.keys() - before)[0]
+    if files or _threads() > threads:
+        raise SystemExit
+    return names
 
 
 def _threads() -> int:
@@ -149,13 +161,10 @@ def main() -> None:
     # A check that is stopped keeps the lines that it had printed.
     sys.stdout.reconfigure(line_buffering=True, encoding="utf-8")  # type: ignore[union-attr]
     spool = os.path.realpath(tempfile.mkdtemp(prefix="record-"))
-    status = 0
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
-        Host(spool, sys.argv[1:]).serve()
-    except SystemExit as exit:
-        status = exit.code if isinstance(exit.code, int) else 0
-    except BrokenPipeError:
-        pass
+        with suppress(SystemExit, BrokenPipeError):
+            Host(spool).serve()
     finally:
         shutil.rmtree(spool, ignore_errors=True)
-    os._exit(status)
+    os._exit(0)

@@ -21,8 +21,8 @@ Events = Mapping[str, list[Any]]
 def patterns(job: Job) -> list[str]:
     """What to look for in the output."""
     if job["function"] or job["exit_only"]:
-        return list(job["fail"])
-    return [*(job["fail"] or [FAIL]), *(job["pass"] or [PASS])]
+        return list(job["failing"])
+    return [*(job["failing"] or [FAIL]), *(job["passing"] or [PASS])]
 
 
 def assemble(
@@ -69,7 +69,7 @@ def _judge_script(
         expectations.append({"name": name, "kind": "script", **found})
 
     asserted = bool(expectations)
-    for pattern in job["fail"] or [FAIL]:
+    for pattern in job["failing"] or [FAIL]:
         if pattern in output.found:
             expect("it prints no failure", False, output.found[pattern])
     if problems:
@@ -77,10 +77,10 @@ def _judge_script(
     if status or job["exit_only"]:
         expect("it exits with status 0", status == 0, status, 0)
         return
-    for pattern in job["pass"] or [PASS]:
+    for pattern in job["passing"] or [PASS]:
         if pattern in output.found:
             expect("it prints that it passed", True, output.found[pattern])
-        elif job["pass"]:
+        elif job["passing"]:
             problems.append(f"its output never matched the pass pattern {pattern}")
         elif not asserted:
             problems.append(

@@ -284,7 +284,7 @@ class Watcher:
                     self._quietly(self._note_rivals, top)
             return plain(name, globals, *rest, **options)
 
-        builtins.__import__ = watched  # type: ignore[assignment]
+        builtins.__import__ = watched
 
     def _note_rivals(self, module: str) -> None:
         for folder in sys.path:

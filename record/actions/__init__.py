@@ -1,0 +1,1 @@
+"""The use cases. Each public function here is a method of `record.Record`."""

@@ -1,0 +1,208 @@
+"""The state of checks: their runs held against the files and libraries as they are now."""
+
+import os
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from json import loads
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection
+
+from record.actions.project import Project
+from record.checkside.fingerprint import digest
+from record.formats import provenance
+from record.formats.change import EXCUSED
+from record.formats.words import canonical, interval, some
+from record.rules.check_state import (
+    Evidence,
+    Mark,
+    State,
+    check_state,
+    is_due,
+    is_overdue,
+    unexcused,
+)
+from record.runner.present import Present, interpreter
+from record.settings import Settings
+from record.store import history, runs, texts
+from record.store.graph import Attachment
+
+SCHEDULE_FILE = "schedule.json"
+
+
+@dataclass
+class CheckView:
+    ref: str
+    state: State
+    run: str | None = None
+    """The run that explains the state."""
+    time: str | None = None
+    detail: str = ""
+    """Why it is not passed."""
+    elsewhere: str | None = None
+    """The host that made the run, unless that is this machine."""
+    overdue: bool = False
+
+
+class Terms(NamedTuple):
+    """How a check is run and judged. It runs once, so the options of its attachments are merged."""
+
+    timeout: float | None = None
+    every: float | None = None
+    data: Sequence[str] = ()
+    passing: Sequence[str] = ()
+    failing: Sequence[str] = ()
+    exit_only: bool = False
+
+    @classmethod
+    def merged(cls, options: Sequence[Mapping[str, Any]]) -> "Terms":
+        def each(key: str) -> list[Any]:
+            return [given[key] for given in options if key in given]
+
+        passing = sorted(set(each("pass_pattern")))
+        return cls(
+            max(each("timeout"), default=None),
+            min(map(interval, each("every")), default=None),
+            sorted({path for paths in each("data") for path in paths}),
+            passing,
+            sorted(set(each("fail_pattern"))),
+            bool(each("exit_status")) and not passing,
+        )
+
+    def interpreter(self, ref: str, settings: Settings) -> list[str]:
+        if "::" in ref or ref.endswith(".py"):
+            return []
+        return settings.interpreters.get(os.path.splitext(ref)[1].lower(), [])
+
+    def fingerprint(self, ref: str, settings: Settings) -> str:
+        """Covers all that can change a verdict, so that a run judged otherwise does not count."""
+        judged = [self.data, self.passing, self.failing, self.exit_only]
+        command = self.interpreter(ref, settings)
+        return digest(canonical([*judged, command]).encode())[:16] if command or any(judged) else ""
+
+
+_PLAIN = Terms()
+
+
+class Checks:
+    def __init__(self, project: Project, db: Connection, attachments: Iterable[Attachment]) -> None:
+        self._project, self._db, self._settings = project, db, project.settings
+        self.present = Present(project.root, interpreter(project.root, self._settings.python))
+        options = defaultdict(list)
+        for attachment in attachments:
+            options[attachment.ref].append(attachment.options)
+        self.terms = {ref: Terms.merged(o) if any(o) else _PLAIN for ref, o in options.items()}
+        self.states: dict[str, State] = {}
+        self._marks: dict[str, str] = {}
+        self._views: dict[str, CheckView] = {}
+        if self.terms:
+            self._judge()
+
+    def _judge(self) -> None:
+        self._histories = runs.summaries(self._db, self.terms)
+        # A run is on the present files if the list of its inputs, made again now, has its hash.
+        wanted = {
+            (ref, digest(canonical(self._now(ref, outline)).encode()))
+            for ref, outline in runs.outlines(self._db, self.terms)
+        }
+        self._current = runs.on_inputs(self._db, wanted)
+        names = {name for groups in self._current.values() for name, _ in groups}
+        self._environments = texts.documents(self._db, names)
+        self._here = {n: self.present.is_here(held) for n, held in self._environments.items()}
+        self._excused = history.values(self._db, EXCUSED)
+        for ref in self.terms:
+            self.states[ref], self._marks[ref] = check_state(
+                self._histories.get(ref),
+                self._evidence(ref),
+                lambda: self.present.installed,
+                self._excused,
+            )
+
+    def _now(self, ref: str, outline: Iterable[Sequence[str]]) -> list[tuple[str, str, str]]:
+        look, terms = self.present.fingerprint, self.terms[ref].fingerprint(ref, self._settings)
+        return [(k, path, terms if k == "terms" else look(k, path)) for k, path, *_ in outline]
+
+    def _evidence(self, ref: str) -> list[Evidence]:
+        return [
+            Evidence(summary, self._environments[name]["versions"], self._here[name])
+            for name, summary in self._current.get(ref, ())
+            if name in self._environments
+        ]
+
+    def doubts(self, ref: str) -> list[str]:
+        """The runs that make a check flaky."""
+        return [Mark.read(mark).run for mark in unexcused(self._evidence(ref), self._excused)]
+
+    def ran_since(self, ref: str, tick: int) -> bool:
+        """Whether it has run on the present files since then."""
+        marks = [summary.latest for _, summary in self._current.get(ref, ())]
+        return bool(marks) and int(Mark.read(max(marks)).tick) >= tick
+
+    def age(self, ref: str) -> float:
+        return time.time() - datetime.fromisoformat(Mark.read(self._marks[ref]).time).timestamp()
+
+    def is_due(self, ref: str) -> bool:
+        every = self.terms[ref].every or self._settings.every or min(self._period or 86400, 86400)
+        return self.states[ref] != "passed" or is_due(self.age(ref), every)
+
+    def is_overdue(self, ref: str) -> bool:
+        every = self.terms[ref].every or self._settings.every or self._period
+        return (
+            bool(every) and self.states[ref] == "passed" and is_overdue(self.age(ref), every or 0)
+        )
+
+    @cached_property
+    def _period(self) -> float | None:
+        """The seconds between scheduled reviews, if this machine has a schedule."""
+        try:
+            return float(loads((self._project.local / SCHEDULE_FILE).read_bytes())["period"])
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+
+    def views(self, refs: Collection[str]) -> list[CheckView]:
+        """Call it while the transaction is open."""
+        new = [ref for ref in refs if ref not in self._views]
+        marks = {ref: Mark.read(self._marks[ref]) for ref in new if self._marks[ref]}
+        troubled = [mark.run for ref, mark in marks.items() if self.states[ref] != "passed"]
+        values = runs.load(self._db, troubled) if troubled else {}
+        parts = {
+            run[part]
+            for run in values.values()
+            for part in ("inputs", "environment", "results")
+            if part != "results" or self.states[run["ref"]] != "stale"
+        }
+        documents = texts.documents(self._db, parts) if parts else {}
+        for ref in new:
+            view = self._views[ref] = CheckView(ref, self.states[ref])
+            if ref not in marks:
+                view.detail = "it has never run"
+                continue
+            view.run, view.time, view.overdue = (
+                marks[ref].run,
+                marks[ref].time,
+                self.is_overdue(ref),
+            )
+            if run := values.get(view.run):
+                view.detail = self._detail(view, run, documents)
+                environment = documents.get(run["environment"])
+            else:
+                newest = max(self._current[ref], key=lambda group: group[1].latest)[0]
+                environment = self._environments.get(newest)
+            if environment and not self.present.is_here(environment):
+                view.elsewhere = environment["host"]
+        return [self._views[ref] for ref in refs]
+
+    def _detail(self, view: CheckView, run: Mapping[str, Any], documents: Mapping[str, Any]) -> str:
+        inputs = documents.get(run["inputs"], [])
+        changed = provenance.input_changes(inputs, self._now(view.ref, inputs))
+        reason = documents.get(run["results"], {}).get("reason", "its results were forgotten")
+        if view.state == "stale":
+            then = documents.get(run["environment"], {}).get("versions", {})
+            return some(changed or provenance.version_changes(then, self.present.installed, then))
+        if view.state == "flaky":
+            return f"it passed, but run {view.run} on the same files did not: {reason}"
+        return f"{reason}; since then {some(changed)}" if changed else str(reason)

@@ -1,0 +1,82 @@
+"""A person's word that checks and premises still fit an entry."""
+
+from dataclasses import dataclass
+
+from record.actions import finding, writing
+from record.actions.linking import stated
+from record.actions.project import Project
+from record.actions.survey import Survey
+from record.errors import RecordError
+from record.formats.change import EXCUSED
+from record.rules import wording
+from record.store import graph
+from record.store.draft import Draft
+from record.store.lookup import Head
+
+
+@dataclass
+class Confirmed:
+    code: str
+    cleared: list[str]
+    """The checks and premises that were in doubt."""
+
+
+def confirm(
+    project: Project, *codes: str, check: str | None = None, reason: str = ""
+) -> list[Confirmed]:
+    """Say that these entries' checks and premises still fit their words.
+
+    With `check`, say it of that check alone; with a reason too, excuse the runs that made it flaky.
+    """
+    reason = writing.line(reason, "reason")
+    with project.writing("") as draft:
+        heads = list({(head := finding.entry(draft.db, code)).id: head for code in codes}.values())
+        survey = Survey(project, draft.db, [head.id for head in heads])
+        done = []
+        for head in heads:
+            ref = check and finding.attached_ref(project, draft.db, check, head)
+            fitted = {f for f, _ in survey.nodes[head.id].reworded if ref in (None, f)}
+            _refit(draft, survey, head.id, fitted)
+            if ref and _excuse(draft, survey, ref, reason, reworded=bool(fitted)):
+                fitted.add(ref)
+                text = f"{ref} was flaky, and its earlier failure is excused: {reason}"
+                about = {"date": writing.today(), "title": "a flaky check confirmed"}
+                writing.add_note(draft, project.vocabulary, head.id, text, **about)
+            done.append(Confirmed(head.code, sorted(map(survey.code, fitted))))
+        draft.reason = reason or f"confirm {', '.join(head.code for head in heads)}"
+    return done
+
+
+def awaits(project: Project, draft: Draft, head: Head, new_wording: str) -> bool:
+    """Whether anything was fitted to other words than these."""
+    types = project.vocabulary.of_role("needs", "argues")
+    seen = [a.seen for a in graph.attached(draft.db, to=[head.id]) if a.entry == head.id]
+    seen += [edge.seen_source for edge in graph.edges(draft.db, types, sources=[head.id])]
+    seen += [edge.seen_target for edge in graph.edges(draft.db, types, targets=[head.id])]
+    return not all(wording.fits(one, new_wording) for one in seen)
+
+
+def _refit(draft: Draft, survey: Survey, entry: str, fitted: set[str]) -> None:
+    vocabulary = survey.vocabulary
+    for ref in fitted & {ref for ref, _ in survey.nodes[entry].checks}:
+        value = draft.value(entry, f"check {ref}")
+        draft.set(entry, f"check {ref}", {**value, "seen": [writing.current_wording(draft, entry)]})
+    premises = [edge for edge in survey.needs if edge.source == entry and edge.target in fitted]
+    arguments = [edge for edge in survey.aimed if edge.target == entry and edge.source in fitted]
+    for source, kind, target, *_ in (*premises, *arguments):
+        seen = [writing.current_wording(draft, end) for end in (source, target)]
+        for place in stated(draft, vocabulary, source, kind, target):
+            draft.set(*place, {**draft.value(*place), "seen": seen})
+
+
+def _excuse(draft: Draft, survey: Survey, ref: str, reason: str, *, reworded: bool) -> bool:
+    state = survey.checks.states[ref]
+    if state == "flaky" and not reason:
+        raise RecordError(
+            f"{ref} is flaky. Say with --reason why its earlier failure does not count."
+        )
+    if state not in ("flaky", "passed") and not reworded:
+        raise RecordError(f"{ref} is {state}, which only a run can change. Run `record review`.")
+    for run in survey.checks.doubts(ref) if state == "flaky" else ():
+        draft.set(EXCUSED, run, reason)
+    return state == "flaky"

@@ -1,0 +1,171 @@
+"""Add entries, edit them, and write dated notes on them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from record.actions import attaching, confirming, finding, linking, writing
+from record.actions.project import Project
+from record.errors import RecordError
+from record.formats import codes
+from record.formats.fields import Value, plain_value
+from record.formats.limits import MOST_LINE
+from record.rules.registers import shown
+from record.store import lookup
+from record.store.draft import Draft
+
+
+@dataclass
+class Edited:
+    code: str
+    changed: list[str]
+    reworded: bool
+    """Whether checks and links that were fitted to the old words now await `confirm`."""
+
+
+@dataclass
+class Noted:
+    code: str
+    date: str
+
+
+def add(
+    project: Project,
+    kind: str,
+    title: str,
+    *,
+    code: str | None = None,
+    statement: str | None = None,
+    body: str | None = None,
+    status: str | None = None,
+    tags: Iterable[str] = (),
+    fields: Mapping[str, Value] | None = None,
+    links: Iterable[tuple[str, str]] = (),
+    checks: Sequence[str] = (),
+    no_check: str | None = None,
+    reason: str = "",
+) -> str:
+    """Add an entry and return its code. `links` are (type, target) pairs."""
+    vocabulary = project.vocabulary
+    kind = vocabulary.kind(kind)
+    if checks and no_check:
+        raise RecordError("Give either --check or --no-check, not both.")
+    if kind == "THEORY" and not checks and not (no_check or "").strip():
+        raise RecordError(
+            "A theory needs a check. Name one with --check path.py::function,"
+            " or say why it has none with --no-check REASON."
+        )
+    refs = [attaching.runnable_ref(project, check) for check in checks]
+    with project.writing("") as draft:
+        code = _unused(draft, kind, code) if code else lookup.free_code(draft.db, kind)
+        draft.reason = writing.line(reason, "reason") or f"add {code}"
+        entry = writing.new_id()
+        draft.set(entry, "code", code)
+        status = vocabulary.status(kind, status) if status else vocabulary.first_status(kind)
+        values = _values(draft, title, statement, body, status, no_check, fields)
+        for key, value in (values | _tags(tags, True)).items():
+            draft.set(entry, key, value)
+        draft.set(entry, "born", writing.current_wording(draft, entry))
+        writing.refresh_cites(draft, vocabulary, entry)
+        for link_type, target in links:
+            linking.join(draft, vocabulary, (entry, code), link_type, target)
+        for ref in refs:
+            attaching.fit_check(draft, entry, ref, {})
+    return code
+
+
+def edit(
+    project: Project,
+    code: str,
+    *,
+    title: str | None = None,
+    statement: str | None = None,
+    body: str | None = None,
+    status: str | None = None,
+    tags: Iterable[str] = (),
+    untag: Iterable[str] = (),
+    fields: Mapping[str, Value | None] | None = None,
+    no_check: str | None = None,
+    minor: bool = False,
+    reason: str = "",
+    since: int | None = None,
+) -> Edited:
+    """Add a new version of the parts that are given. An empty text, or a None field, clears it.
+
+    With `since`, a tick, the edit is refused if one of those parts has been changed after it.
+    """
+    with project.writing("") as draft:
+        head = finding.entry(draft.db, code)
+        before = writing.current_wording(draft, head.id)
+        status = None if status is None else project.vocabulary.status(head.kind, status)
+        values = _values(draft, title, statement, body, status, no_check, fields)
+        values |= _tags(untag, None) | _tags(tags, True)
+        changed = [key for key, value in values.items() if draft.set(head.id, key, value)]
+        for key in changed if since is not None else ():
+            if any(fact.tick > (since or 0) for fact in draft.sheet(head.id).get(key, ())):
+                raise RecordError(f"Someone changed the {key} of {head.code} while you edited it.")
+        if minor:
+            writing.mark_minor(draft, head.id, before)
+        if {"title", "statement", "body"} & set(changed):
+            writing.refresh_cites(draft, project.vocabulary, head.id)
+        draft.reason = writing.line(reason, "reason") or f"edit {head.code}"
+        after = writing.current_wording(draft, head.id)
+        stale = not minor and after != before and confirming.awaits(project, draft, head, after)
+    return Edited(head.code, changed, stale)
+
+
+def note(
+    project: Project, code: str, text: str, *, title: str = "", date: str | None = None
+) -> Noted:
+    """Write a dated note on an entry."""
+    if not (text := writing.prose(text, "note")):
+        raise RecordError("The note is empty. Give its text.")
+    date = writing.day(date or writing.today())
+    with project.writing("") as draft:
+        head = finding.entry(draft.db, code)
+        draft.reason = f"note on {head.code}"
+        title = writing.line(title, "title")
+        writing.add_note(draft, project.vocabulary, head.id, text, date=date, title=title)
+    return Noted(head.code, date)
+
+
+def _unused(draft: Draft, kind: str, typed: str) -> str:
+    code = codes.parse(f"{kind}-{typed}" if typed.isdigit() else typed)
+    if code is None or codes.kind_of(code) != kind:
+        raise RecordError(f"{typed!r} is not a code for a {kind}. Write one like {kind}-012.")
+    if holder := lookup.holders(draft.db, [code]).get(code):
+        title = shown(draft.sheet(holder)["title"])[:60]
+        raise RecordError(f"{code} is taken, by “{title}”. Edit that, or leave out --code.")
+    return code
+
+
+def _values(
+    draft: Draft,
+    title: str | None,
+    statement: str | None,
+    body: str | None,
+    status: str | None,
+    no_check: str | None,
+    fields: Mapping[str, Value | None] | None,
+) -> dict[str, Any]:
+    """The facts for the parts that are given."""
+    values: dict[str, Any] = {}
+    for key, text in (("title", title), ("status", status), ("no_check", no_check)):
+        if text is not None:
+            values[key] = writing.line(text, key) or None
+            if values[key] is None and key != "no_check":
+                raise RecordError(f"The {key} is empty. Every entry needs one.")
+    if statement is not None:
+        values["statement"] = writing.prose(statement, "statement", MOST_LINE).strip() or None
+    if body is not None:
+        values["body"] = draft.keep(writing.prose(body, "body").encode()) or None
+    for name, value in (fields or {}).items():
+        if not (name := writing.line(name, "field's name")):
+            raise RecordError("A field needs a name. Write --field NAME=VALUE.")
+        values[f"field {name}"] = None if value is None else plain_value(value)
+    return values
+
+
+def _tags(tags: Iterable[str], value: bool | None) -> dict[str, bool | None]:
+    names = (writing.line(tag, "tag") for tag in ([tags] if isinstance(tags, str) else tags))
+    return {f"tag {name}": value for name in names if name}

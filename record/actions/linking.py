@@ -1,0 +1,141 @@
+"""Link entries, and retract links."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from record.actions import finding, writing
+from record.actions.project import Project
+from record.actions.survey import above
+from record.errors import NotFound, RecordError
+from record.formats import codes
+from record.formats.words import count
+from record.rules import graphs
+from record.rules.vocabulary import MENTIONS, Vocabulary, spelled
+from record.store import graph, lookup
+from record.store.draft import Draft
+
+End = tuple[str, str]
+"""An entry's id and its code."""
+Homes = Mapping[tuple[str, str, str], Sequence[tuple[str, str]]]
+
+
+@dataclass
+class Link:
+    source: str
+    type: str
+    target: str
+    caveat: str | None
+
+
+def link(
+    project: Project,
+    source: str,
+    type: str,
+    target: str,
+    *,
+    caveat: str | None = None,
+    reason: str = "",
+) -> Link:
+    """Link two entries, or set the caveat of a link that exists."""
+    with project.writing("") as draft:
+        head = finding.entry(draft.db, source)
+        made = join(draft, project.vocabulary, (head.id, head.code), type, target, caveat)
+        draft.reason = (
+            writing.line(reason, "reason") or f"link {head.code} {made.type} {made.target}"
+        )
+    return made
+
+
+def unlink(project: Project, source: str, type: str, target: str, *, reason: str = "") -> Link:
+    """Retract a link. The history keeps it."""
+    vocabulary = project.vocabulary
+    with project.writing("") as draft:
+        (start, first), (end, second) = (finding.end_of_link(draft.db, c) for c in (source, target))
+        between = {edge.type for edge in graph.edges(draft.db, sources=[start], targets=[end])}
+        name = next((t for t in between if spelled(t) == spelled(type)), None)
+        name = name or vocabulary.link_type(type)
+        places = stated(draft, vocabulary, start, name, end)
+        if not places and name == MENTIONS and name in between:
+            raise RecordError(f"{first} mentions {second} in its text. Edit the text to remove it.")
+        if not places:
+            hint = (
+                f"It has {', '.join(sorted(between))}." if between else "`record show` lists links."
+            )
+            raise NotFound(f"{first} has no {name} link to {second}. {hint}")
+        for place in places:
+            draft.set(*place, None)
+        draft.reason = writing.line(reason, "reason") or f"unlink {first} {name} {second}"
+    return Link(first, name, second, None)
+
+
+def join(
+    draft: Draft,
+    vocabulary: Vocabulary,
+    source: End,
+    type: str,
+    target: str,
+    caveat: str | None = None,
+) -> Link:
+    name = vocabulary.link_type(type)
+    kind = vocabulary.link(name)
+    (start, first), (end, second) = source, finding.end_of_link(draft.db, target)
+    if first == second:
+        raise RecordError(f"{first} cannot link to itself: that is a cycle, {first} → {first}.")
+    if not kind.joins(codes.kind_of(first), codes.kind_of(second)):
+        ends = codes.kind_of(first), codes.kind_of(second)
+        fitting = [t for t, other in vocabulary.link_types.items() if other.joins(*ends)]
+        raise RecordError(
+            f"{name} joins {kind.describe()}, not {ends[0]} to {ends[1]}."
+            f" These can: {', '.join(fitting)}."
+        )
+    places = stated(draft, vocabulary, start, name, end)
+    if not places and kind.role in ("needs", "argues"):
+        # An entry that is being added may already be cited, under its code.
+        known = start if draft.sheet(start).get("born") else first
+        _refuse_cycle(draft, vocabulary, *((known, end) if kind.role == "needs" else (end, known)))
+    caveat = None if caveat is None else writing.line(caveat, "caveat")
+    for place in places or [(start, f"link {name} {end}")]:
+        seen = [writing.current_wording(draft, entry) for entry in (start, end)]
+        value = draft.value(*place) or {"caveat": "", "seen": seen}
+        value = {"caveat": value["caveat"] if caveat is None else caveat, "seen": value["seen"]}
+        draft.set(*place, value)
+    return Link(first, name, second, value["caveat"] or None)
+
+
+def stated(
+    draft: Draft,
+    vocabulary: Vocabulary,
+    source: str,
+    type: str,
+    target: str,
+    homes: Homes | None = None,
+) -> list[tuple[str, str]]:
+    """The (subject, key) of each fact that states this link."""
+    ways = [(source, target), (target, source)][: 2 if vocabulary.link(type).symmetric else 1]
+    places = []
+    for start, end in ways:
+        joined = graph.homes(draft.db, start) if homes is None else homes
+        for holder, cited in [(start, end), *joined.get((start, type, end), ())]:
+            if draft.value(holder, f"link {type} {cited}") is not None:
+                places.append((holder, f"link {type} {cited}"))
+    return places
+
+
+def _refuse_cycle(draft: Draft, vocabulary: Vocabulary, dependent: str, premise: str) -> None:
+    higher = above(draft.db, vocabulary, [dependent])
+    if premise not in higher:
+        return
+    stands_on: dict[str, list[str]] = {entry: [] for entry in higher}
+    for edge in graph.edges(draft.db, vocabulary.of_role("needs"), sources=higher):
+        stands_on[edge.source].append(edge.target)
+    for edge in graph.edges(draft.db, vocabulary.of_role("argues"), targets=higher):
+        stands_on[edge.target].append(edge.source)
+    path = [dependent, *graphs.shortest_path(premise, dependent, lambda e: stands_on.get(e, []))]
+    heads = lookup.heads(draft.db, path)
+    names = [heads[entry].code if entry in heads else entry for entry in path]
+    if len(names) > 40:
+        names[20:-10] = [f"({count(len(names) - 30, 'entry')})"]
+    raise RecordError(
+        f"That would make a cycle of premises: {' → '.join(names)}."
+        " Unlink one step, or use an informing link such as corroborates."
+    )

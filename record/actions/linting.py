@@ -1,0 +1,217 @@
+"""Findings about the record, and about manuscripts and code that cite it."""
+
+import os
+import re
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from record.actions import importing, showing, sources, writing
+from record.actions.project import Place, Project
+from record.actions.survey import Survey
+from record.checkside.fingerprint import digest
+from record.errors import NotFound, RecordError
+from record.formats import codes
+from record.formats.change import ACKNOWLEDGED
+from record.formats.limits import MOST_FILE
+from record.formats.words import count, some
+from record.rules import graphs
+from record.rules.standing import FALLEN, beneath
+from record.store import graph, history, lookup
+
+Severity = Literal["error", "warning"]
+
+
+@dataclass
+class Finding:
+    name: str
+    severity: Severity
+    code: str
+    message: str
+    id: str
+    """Changes with the finding's cause, so that an acknowledgement lapses when that does."""
+    path: str | None = None
+    line: int | None = None
+    acknowledged: str | None = None
+
+
+@dataclass
+class Linted:
+    ok: bool
+    findings: list[Finding]
+    acknowledged: list[Finding]
+    warnings: list[str]
+
+
+def lint(project: Project, *paths: Place) -> Linted:
+    """Check the record, and each code that these files and folders cite."""
+    warnings = importing.take_in_followed(project)
+    cited, unread = _citations(paths)
+    if unread:
+        warnings.append(
+            f"Skipped {count(len(unread), 'binary or very large file')}: {some(unread)}."
+        )
+    with project.reading() as db:
+        survey = Survey(project, db)
+        found = [*_in_files(project, survey, cited), *_in_entries(survey), *_in_links(survey)]
+        reasons = history.values(db, ACKNOWLEDGED)
+    for finding in found:
+        finding.acknowledged = reasons.get(finding.id)
+    found.sort(key=lambda finding: (finding.path is None, finding.severity))
+    live = [finding for finding in found if not finding.acknowledged]
+    ok = all(finding.severity != "error" for finding in live)
+    return Linted(ok, live, [finding for finding in found if finding.acknowledged], warnings)
+
+
+def acknowledge(project: Project, id: str, reason: str, *paths: Place) -> Finding:
+    """Set a finding aside until its cause changes. For a finding in a file, name the file too."""
+    if not (reason := writing.line(reason, "reason")):
+        raise RecordError("Say with --reason why the finding can stand.")
+    result = lint(project, *paths)
+    finding = next((f for f in result.findings + result.acknowledged if f.id == id), None)
+    if finding is None:
+        raise NotFound(f"There is no finding {id!r} now. `record lint` gives each one's id.")
+    with project.writing(f"acknowledge {finding.name} on {finding.code}: {reason}") as draft:
+        draft.set(ACKNOWLEDGED, id, reason)
+    finding.acknowledged = reason
+    return finding
+
+
+def _finding(name: str, severity: Severity, code: str, message: str, *cause: object) -> Finding:
+    return Finding(name, severity, code, message, digest(repr((name, *cause)).encode())[:10])
+
+
+def _causes(survey: Survey) -> dict[str, int]:
+    """For each fallen entry, a hash of all that has brought it down."""
+    marks: dict[str, int] = {}
+    for id, verdict in survey.verdicts.items():
+        if verdict.standing in FALLEN:
+            node = survey.nodes[id]
+            own = [(id, ref, state) for ref, state in node.checks if state in ("failed", "flaky")]
+            below = [marks[p] for p in (*node.premises, verdict.argument) if p in marks]
+            cause = (id, survey.heads[id].status) if node.retired else (own, sorted(set(below)))
+            marks[id] = int(digest(repr(cause).encode())[:16], 16)
+    return marks
+
+
+def _in_entries(survey: Survey) -> Iterator[Finding]:
+    db, vocabulary, causes = survey.db, survey.vocabulary, _causes(survey)
+    succeeded = {edge.source for edge in graph.edges(db, ["superseded_by"])}
+    statuses = {(head.kind, head.status) for head in survey.heads.values()}
+    unknown = {p for p in statuses if p[0] in vocabulary.kinds and not vocabulary.known_status(*p)}
+    for id, (_, code, kind, status, _, conflicts, *_) in survey.heads.items():
+        for key in conflicts.split("\n") if conflicts else ():
+            message = f"its {showing.field_name(db, key)} has two versions; edit it to choose one"
+            versions = [fact.change for fact in history.sheets(db, [id])[id][key]]
+            yield _finding("conflict", "error", code, message, id, key, versions)
+        if id in causes and status.lower() == "active" and (reason := survey.reason(id)):
+            name, message = f"active-{survey.standing(id)}", f"it is Active, but {reason.text}"
+            yield _finding(name, "error", code, message, id, causes[id])
+        if status == "Superseded" and id not in succeeded:
+            message = f"it is Superseded by nothing; add `record link {code} superseded_by CODE`"
+            yield _finding("no-successor", "warning", code, message, id)
+        if (kind, status) in unknown:
+            message = f"a {kind} has no status {status}; edit it, or add that to record.toml"
+            yield _finding("unknown-status", "warning", code, message, id, status)
+
+
+def _in_links(survey: Survey) -> Iterator[Finding]:
+    vocabulary, heads = survey.vocabulary, survey.heads
+
+    def below(id: str) -> Sequence[str]:
+        return beneath(survey.nodes.get(id))
+
+    for members in graphs.components([id for id in survey.nodes if below(id)], below):
+        if len(members) > 1 or members[0] in below(members[0]):
+            start = survey.in_order(members)[0]
+            path = list(map(survey.code, graphs.shortest_path(start, start, below)))
+            message = f"its premises form a cycle: {some(path, 12, ' → ')}"
+            yield _finding("cycle", "error", path[0], message, sorted(members))
+    citing: dict[str, list[graph.Edge]] = defaultdict(list)
+    for edge in graph.dangling(survey.db):
+        citing[edge.target if edge.target not in heads else edge.source].append(edge)
+    for code in survey.in_order(citing):
+        needed = any(
+            vocabulary.link(edge.type).role in ("needs", "argues") for edge in citing[code]
+        )
+        others = survey.in_order({e.source if e.target == code else e.target for e in citing[code]})
+        message = (
+            f"it is not in the record, but is linked with {some(list(map(survey.code, others)))}"
+        )
+        name = "missing-premise" if needed else "missing-entry"
+        yield _finding(name, "error" if needed else "warning", code, message, code, others)
+    for source, kind, target in graph.between_wrong_kinds(survey.db, vocabulary.link_types):
+        link = f"{survey.code(source)} {kind} {survey.code(target)}"
+        message = f"{link}, but {kind} joins {vocabulary.link(kind).describe()}"
+        yield _finding("wrong-kinds", "error", survey.code(source), message, source, kind, target)
+
+
+def _in_files(
+    project: Project, survey: Survey, cited: list[tuple[str, int, str]]
+) -> Iterator[Finding]:
+    if not cited:
+        return
+    kinds = {*survey.vocabulary.kinds, *(head.kind for head in survey.heads.values())}
+    holders = lookup.holders(survey.db, {code for _, _, code in cited})
+    collided, causes = dict(lookup.once_collided(survey.db)), _causes(survey)
+    names = {path: sources.stored_name(project, path) for path in {path for path, _, _ in cited}}
+    for path, line, code in cited:
+        if codes.kind_of(code) not in kinds:
+            continue
+        id = holders.get(code, code)
+        standing, cause = (
+            survey.standing(id),
+            survey.verdicts[id].cause if id in survey.nodes else None,
+        )
+        found: list[tuple[str, Severity, str, object]] = []
+        if standing == "missing":
+            found.append(("missing", "error", "is missing from the record", None))
+        elif cause:
+            severity: Severity = "warning" if standing == "unconfirmed" else "error"
+            text = f"is {standing}: {survey.explain(cause).text}"
+            found.append((standing, severity, text, causes.get(id, cause)))
+        if objections := [edge.source for edge in survey.objections.get(id, ())]:
+            text = f"is contested by {some(list(map(survey.code, objections)))}"
+            found.append(("contested", "warning", text, objections))
+        if code in collided:
+            text = f"once collided: it also named the entry that is now {collided[code]}"
+            found.append(("collided", "warning", text, None))
+        for name, level, text, why in found:
+            finding = _finding(f"cites-{name}", level, code, f"{code} {text}", names[path], id, why)
+            finding.path, finding.line = path, line
+            yield finding
+
+
+def _citations(paths: Sequence[Place]) -> tuple[list[tuple[str, int, str]], list[str]]:
+    """(path, line, code) of all that the files cite, and the files that were not read."""
+    found, unread = [], []
+    for given in map(str, paths):
+        if not os.path.exists(given):
+            raise NotFound(f"There is no file or folder {given}.")
+        files = [os.path.join(*place) for place in sources.walk(given)]
+        for path in files if os.path.isdir(given) else [given]:
+            text = _text(path)
+            if text is None and path == given:
+                raise RecordError(
+                    f"{path} is not plain text, or is over {MOST_FILE >> 20} MB."
+                    " Lint its source, saved as UTF-8."
+                )
+            if text is None:
+                unread.append(path)
+            elif not path.endswith(".jsonl") or "journal/" not in path:
+                breaks = [match.start() for match in re.finditer("\n", text)]
+                found += [
+                    (path, bisect(breaks, at) + 1, code) for code, at, _ in codes.citations(text)
+                ]
+    return list(dict.fromkeys(found)), unread
+
+
+def _text(path: str) -> str | None:
+    if not os.path.isfile(path) or os.path.getsize(path) > MOST_FILE:
+        return None
+    # Codes are ASCII, so a manuscript in a legacy encoding is read correctly all the same.
+    with open(path, encoding="utf-8", errors="replace") as file:
+        text = file.read()
+    return None if "\0" in text else text

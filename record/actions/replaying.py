@@ -1,0 +1,122 @@
+"""Run a stored run again: the same source and seed, in a scratch folder."""
+
+import os
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from record.actions import finding, runs
+from record.actions.checks import Terms
+from record.actions.project import Project
+from record.actions.recording import jobs_for
+from record.actions.runs import Input, Run
+from record.checkside.fingerprint import ABSENT, UNREADABLE, fingerprint
+from record.checkside.outcome import Outcome
+from record.errors import RecordError
+from record.formats import provenance
+from record.runner.present import interpreter
+from record.store import runs as stored
+from record.store import texts
+
+
+@dataclass
+class Replay:
+    run: str
+    ref: str
+    reproduced: bool
+    outcome: Outcome
+    differences: list[str]
+    environment: list[str]
+    """What differs in the libraries, the platform and the inputs."""
+    output: str
+
+
+def replay(project: Project, run: str) -> Replay:
+    """Say whether a run's expectations and measures come out the same. Nothing is recorded."""
+    import tempfile
+
+    from record.runner.host import Host
+
+    with project.reading() as db:
+        [old] = runs.load(db, [finding.run(db, run)])
+        terms = Terms(**stored.load(db, [old.id])[old.id].get("terms", {}))
+        contents = texts.contents(db, [each.text for each in old.inputs if each.text])
+    [job] = jobs_for(project, {old.ref: terms}, old.seed)
+    with tempfile.TemporaryDirectory(
+        prefix="record-replay-", ignore_cleanup_errors=True
+    ) as scratch:
+        # The whole path is mirrored, so that `../data` leads where it did.
+        mirror = os.path.realpath(scratch)
+        root = Path(mirror + job.root)
+        root.mkdir(parents=True)
+        _restore(project, old, contents, mirror)
+        search = _import_roots(project, old, mirror)
+        job = job._replace(root=str(root), tree=mirror + job.tree, mirror=mirror, search=search)
+        with closing(Host(interpreter(project.root, project.settings.python), str(root))) as host:
+            finished = host.run(job)
+    new = finished.result
+    differences = runs.number_changes(vars(old), vars(new))
+    setting = runs.environment_changes(old, new.versions, finished.platform)
+    setting += provenance.input_changes(
+        [item for item in old.manifest() if item[0] in ("source", "data")],
+        [item[:3] for item in new.inputs if item[0] in ("source", "data")],
+    )
+    return Replay(old.id, old.ref, not differences, new.outcome, differences, setting, new.output)
+
+
+def _place(project: Project, mirror: str, name: str) -> Path:
+    # Normalised from the file system's root, so that no stored path can climb out of the mirror.
+    return Path(mirror + os.path.normpath(project.root / name))
+
+
+def _restore(project: Project, old: Run, contents: Mapping[str, bytes], mirror: str) -> None:
+    import shutil
+
+    outlines: list[tuple[Path, bool]] = []
+    for each in old.inputs:
+        target = _place(project, mirror, each.path)
+        if each.kind == "terms" or each.fingerprint in (ABSENT, UNREADABLE):
+            continue
+        if each.kind == "presence":
+            outlines.append((target, each.fingerprint == "folder"))
+        elif each.kind in ("folder", "siblings"):
+            folder = target.parent if each.kind == "siblings" else target
+            names = os.fsdecode(contents.get(each.text or "", b"")).splitlines()
+            outlines += [(folder, True)]
+            outlines += [(folder / Path(name).name, name.endswith("/")) for name in names]
+        else:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if each.text in contents:
+                target.write_bytes(contents[each.text or ""])
+            else:
+                # A copy, since the check might write to it.
+                shutil.copy(_original(project, old, each), target)
+    # What the run listed or saw but did not read need only be there.
+    for path, is_folder in outlines:
+        (path if is_folder else path.parent).mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch()
+
+
+def _original(project: Project, old: Run, each: Input) -> Path:
+    path = project.root / each.path
+    if fingerprint(each.kind, str(path)) != each.fingerprint:
+        now = "has changed" if path.exists() else "is gone"
+        raise RecordError(
+            f"Run {old.id} cannot be replayed: the record holds only a hash of {each.path}, and"
+            f" that file {now}. Restore it. The record keeps inputs declared with c.data."
+        )
+    return path
+
+
+def _import_roots(project: Project, old: Run, mirror: str) -> tuple[str, ...]:
+    """The folders from which the run's packages can be imported, such as editable installs."""
+    sources = {_place(project, mirror, e.path) for e in old.inputs if e.kind == "source"}
+    roots = set()
+    for source in sources:
+        folder = source.parent
+        while folder / "__init__.py" in sources:
+            folder = folder.parent
+        roots.add(str(folder))
+    return tuple(sorted(roots))

@@ -1,0 +1,119 @@
+"""Share the record through its journal."""
+
+import time
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection
+
+from record import git
+from record.actions.project import MACHINE_LOCAL, Project
+from record.errors import RecordError
+from record.files import Digests
+from record.formats import codes
+from record.store import history, index, lookup, texts
+from record.store.draft import Draft
+
+
+@dataclass
+class Renumbered:
+    from_: str
+    to: str
+    title: str
+
+
+@dataclass
+class Synced:
+    received: int = 0
+    sent: int = 0
+    dropped: int = 0
+    backup: str | None = None
+    """The copy of the store that still holds the dropped changes."""
+    untracked: bool = False
+    """Whether record.db had to be taken out of git's index."""
+    renumbered: list[Renumbered] = field(default_factory=list)
+    conflicts: list[str] = field(default_factory=list)
+
+
+def sync(project: Project, *, keep: bool = False, drop: bool = False) -> Synced:
+    """Exchange changes with the journal folder. It runs no check.
+
+    If the store has changes that were taken out of the journal, as by a switch of branch, `keep`
+    puts them back and `drop` sets them aside. With neither, it refuses.
+    """
+    if keep and drop:
+        raise RecordError("Give either --keep or --drop, not both.")
+    journal, result = project.journal, Synced()
+    with project.database.transaction(write=True) as db:
+        present, known = journal.names(), history.names(db)
+        lacking, first = known - present, not journal.is_shared(db)
+        if lacking and not (first or keep or drop):
+            raise journal.refuse_gap(db, lacking)
+        check_journal(project, present & known)
+        if lacking and drop:
+            result.backup, result.dropped = _set_aside(project, db, lacking), len(lacking)
+            lacking = set()
+        forgot = journal.take_in(db, present - known)
+        # Before any file's content is written, since it may add what git ignores.
+        git.ignore(project.root, (*MACHINE_LOCAL, "/record.db"))
+        for name, change in history.load(db, lacking):
+            journal.write(db, name, change)
+        journal.folder.mkdir(exist_ok=True)
+        journal.share(db)
+        result.received, result.sent = len(present - known), len(lacking)
+        draft = Draft(db, "renumber entries that were given one code")
+        result.renumbered = _renumber(draft)
+        if result.renumbered:
+            journal.write(db, *draft.seal(project.author))
+        result.conflicts = lookup.in_conflict(db)
+    if forgot:
+        project.scrub()
+    result.untracked = first and git.untrack(project.root, "record.db")
+    return result
+
+
+def check_journal(project: Project, names: set[str]) -> None:
+    """Refuse if any of these changes' files is damaged."""
+    digests = Digests(project.local / "journal.json")
+    for name in sorted(names):
+        parts = {str(path): digests.known(str(path)) for path in project.journal.parts(name)}
+        if any(sound != str(len(parts)) for sound, _ in parts.values()):
+            project.journal.read(name)
+            for path, (_, signature) in parts.items():
+                digests.learn(path, signature, str(len(parts)))
+    digests.save()
+
+
+def _set_aside(project: Project, db: Connection, lacking: set[str]) -> str:
+    backup = project.local / "backups" / time.strftime(f"%Y-%m-%d-%H%M%S-{min(lacking)[:8]}.db")
+    backup.parent.mkdir(parents=True, exist_ok=True)
+    project.database.copy_to(backup)
+    history.remove(db, lacking)
+    brought: set[str] = set()
+    for name, change in history.load(db):
+        for parent in lacking.intersection(change.parents):
+            backup.unlink()
+            raise RecordError(
+                f"journal/{name}.jsonl follows a change that this journal lacks ({parent[:12]})."
+                " Move that file to the branch where it was made, or run `record sync --keep`."
+            )
+        brought.update(change.texts)
+    texts.retain(db, brought)
+    index.rebuild(db)
+    return str(backup)
+
+
+def _renumber(draft: Draft) -> list[Renumbered]:
+    """Every clone decides alike: a file's entry keeps its code, else the older one does."""
+    rivals = lookup.collisions(draft.db)
+    draft.load([entry for entry, _, _ in rivals])
+    from_file = {e for e, _, _ in rivals if any(k.startswith("origin ") for k in draft.sheet(e))}
+    kept, given, done = set(), set[str](), []
+    for entry, code, _ in sorted(rivals, key=lambda r: (r[0] not in from_file, r[2], r[0])):
+        if code in kept:
+            new = lookup.free_code(draft.db, codes.kind_of(code), given)
+            given.add(new)
+            draft.set(entry, "code", new)
+            draft.set(entry, f"collided {code}", True)
+            done.append(Renumbered(code, new, draft.value(entry, "title")))
+        kept.add(code)
+    return done

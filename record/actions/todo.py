@@ -1,0 +1,162 @@
+"""The worklist, derived afresh each time."""
+
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from record.actions import importing
+from record.actions.project import Project
+from record.actions.survey import Survey
+from record.formats.words import some
+from record.rules.standing import FALLEN, TROUBLE
+from record.store import graph
+
+KINDS = (
+    *("failed", "flaky", "error", "conflict", "reworded", "missing", "retired-premise", "stale"),
+    *("unrun", "overdue", "proposed-premise", "answered", "blocker", "ready", "no-check"),
+)
+"""The kinds of task, the more pressing first."""
+_RANK = {kind: rank for rank, kind in enumerate(KINDS)}
+
+
+@dataclass
+class Task:
+    kind: str
+    code: str
+    text: str
+    command: str
+    frees: int = 0
+    """How many entries have this entry as the only thing in their way."""
+    check: str | None = None
+
+
+@dataclass
+class Worklist:
+    tasks: list[Task]
+    warnings: list[str]
+
+
+def todo(project: Project) -> Worklist:
+    """What to do next, ranked by how many entries it would free."""
+    with project.reading() as db:
+        survey = Survey(project, db)
+        frees = _freed(survey)
+        tasks = [*_check_tasks(survey, frees), *_entry_tasks(survey, frees), *_ruling_tasks(survey)]
+        tasks.sort(key=lambda task: (-task.frees, _RANK[task.kind]))
+        return Worklist(tasks, importing.waiting(project, db))
+
+
+def _freed(survey: Survey) -> Counter[str]:
+    """For each entry at the root of trouble, how many entries have no other root of trouble."""
+    several = ""
+    roots: dict[str, str] = {}
+    # The verdicts come premises first.
+    for id, verdict in survey.verdicts.items():
+        if verdict.standing in ("retired", "missing"):
+            roots[id] = id
+        elif verdict.standing in TROUBLE:
+            node = survey.nodes[id]
+            found = {roots[p] for p in (*node.premises, verdict.argument) if p in roots}
+            if node.reworded or any(state != "passed" for _, state in node.checks):
+                found.add(id)
+            roots[id] = found.pop() if len(found) == 1 else several
+    return Counter(root for id, root in roots.items() if survey.standing(id) in TROUBLE)
+
+
+def _check_tasks(survey: Survey, frees: Counter[str]) -> Iterator[Task]:
+    owners = defaultdict(list)
+    for id, node in survey.nodes.items():
+        for ref, state in () if node.retired else node.checks:
+            if state != "passed" or survey.checks.is_overdue(ref):
+                owners[ref].append(id)
+    for view in survey.checks.views(owners):
+        code, freed = survey.code(owners[view.ref][0]), sum(frees[id] for id in owners[view.ref])
+        kind, detail, command = str(view.state), view.detail, f"record review --changed {code}"
+        if view.state == "passed":
+            kind, detail, command, freed = (
+                "overdue",
+                "its last pass is overdue",
+                "record review --due",
+                0,
+            )
+        elif view.state == "flaky":
+            command = f"record confirm {code} --check {shlex.quote(view.ref)} --reason WHY"
+        elif view.state in ("failed", "error") and "since then" not in detail:
+            command = f"record runs {view.run}"
+        yield Task(kind, code, f"{view.ref}: {detail}", command, freed, view.ref)
+
+
+def _entry_tasks(survey: Survey, frees: Counter[str]) -> Iterator[Task]:
+    absent = defaultdict(list)
+    for id, node in survey.nodes.items():
+        head = survey.heads[id]
+        if head.conflicts:
+            text = "two versions of a field, made in different places"
+            yield Task("conflict", head.code, text, f"record show {head.code}")
+        if node.retired:
+            continue
+        if node.reworded:
+            changed = some(sorted({survey.code(entry) for _, entry in node.reworded}))
+            text = f"{changed} was reworded; do its checks and premises still fit?"
+            yield Task("reworded", head.code, text, f"record confirm {head.code}", frees[id])
+        if head.kind == "THEORY" and not (node.checks or head.no_check):
+            text = "a theory with no check, and no reason for that"
+            yield Task("no-check", head.code, text, f"record attach {head.code} REF")
+        for premise in (*node.premises, *node.arguments):
+            if premise not in survey.nodes:
+                absent[premise].append(head.code)
+    for code, needing in absent.items():
+        command = f"record add {code.partition('-')[0].lower()} TITLE --code {code}"
+        yield Task(
+            "missing",
+            code,
+            f"needed by {some(needing)}, and not in the record",
+            command,
+            frees[code],
+        )
+
+
+def _ruling_tasks(survey: Survey) -> Iterator[Task]:
+    """What waits on a person's ruling. A check informs one, and never makes it."""
+    heads, nodes = survey.heads, survey.nodes
+    status = {id: head.status.lower() for id, head in heads.items()}
+    # A reading or a question has no Active status, and need only not be retired.
+    ruled = {name for name, kind in survey.vocabulary.kinds.items() if "Active" in kind.statuses}
+    settled = {
+        id
+        for id, node in nodes.items()
+        if status[id] == "active" or not (node.retired or heads[id].kind in ruled)
+    }
+    blocked = defaultdict(list)
+    for id, node in nodes.items():
+        if not node.premises:
+            continue
+        code, unsettled = heads[id].code, [p for p in node.premises if p not in settled]
+        if status[id] == "active":
+            retired = [heads[p].code for p in unsettled if p in nodes and nodes[p].retired]
+            proposed = [heads[p].code for p in unsettled if status.get(p) == "proposed"]
+            for kind, found in {"retired": retired, "proposed": proposed}.items():
+                if found:
+                    text = f"Active, but stands on what is {kind}: {some(found)}"
+                    yield Task(f"{kind}-premise", code, text, f"record why {code}")
+        elif status[id] == "proposed":
+            if len(unsettled) == 1 and unsettled[0] in nodes:
+                blocked[unsettled[0]].append(code)
+            elif not unsettled and heads[id].kind == "CLAIM":
+                standing = survey.standing(id)
+                text = (
+                    f"Proposed with every premise Active, so ready for a ruling; it is {standing}"
+                )
+                doubted = standing in (*FALLEN, "unconfirmed")
+                command = f"record why {code}" if doubted else f"record edit {code} --status Active"
+                yield Task("ready", code, text, command)
+    for id, waiting in blocked.items():
+        text = f"{heads[id].status}, and the only premise of {some(waiting)} that is not Active"
+        yield Task("blocker", heads[id].code, text, f"record show {heads[id].code}", len(waiting))
+    open_questions = [id for id, said in status.items() if said == "open"]
+    for edge in graph.edges(survey.db, ["answers"], targets=open_questions):
+        if status.get(edge.source) == "active":
+            code = heads[edge.target].code
+            text = f"Open, but {heads[edge.source].code} answers it and is Active"
+            yield Task("answered", code, text, f"record edit {code} --status Answered")

@@ -1,0 +1,146 @@
+"""What every command shares: finding the project, --json, and how a result is shown."""
+
+import inspect
+import json
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar
+
+import typer
+
+from record.errors import RecordError
+
+if TYPE_CHECKING:
+    from record.api import Record
+    from record.views.screen import Screen
+
+
+class Answer(NamedTuple):
+    data: object
+    """What --json prints."""
+    view: "Callable[[Screen], None] | str"
+    ok: bool = True
+
+
+class Command(NamedTuple):
+    function: Callable[..., Answer]
+    example: str
+
+
+class Session:
+    """What the command line has asked for, beyond the command itself."""
+
+    json = False
+    answered = False
+
+
+COMMANDS: dict[str, Command] = {}
+F = TypeVar("F", bound=Callable[..., Answer])
+
+
+def command(name: str, example: str) -> Callable[[F], F]:
+    """Register a command. A name with a space in it belongs to a group."""
+
+    def register(function: F) -> F:
+        COMMANDS[name] = Command(function, example)
+        return function
+
+    return register
+
+
+def record() -> "Record":
+    from record.api import Record
+
+    return Record.open()
+
+
+def screen(*, errors: bool = False) -> "Screen":
+    """Where to print. With --json, whatever is not the JSON value goes to standard error."""
+    from record.views.screen import Screen
+
+    return Screen(errors=errors or Session.json)
+
+
+def complete_code(context: typer.Context, incomplete: str) -> list[tuple[str, str]]:
+    from record.views.screen import safe
+
+    with suppress(RecordError, OSError):
+        enter(context.find_root().params.get("directory"))
+        found = record().completions(incomplete)
+        # The shell keeps only what starts as the typed text does.
+        return [(incomplete + code[len(incomplete) :], safe(title[:50])) for code, title in found]
+    return []
+
+
+Code = Annotated[str, typer.Argument(help="An entry's code.", autocompletion=complete_code)]
+Codes = Annotated[
+    list[str] | None, typer.Argument(help="Entries' codes.", autocompletion=complete_code)
+]
+MaybeCode = Annotated[
+    str | None, typer.Argument(help="An entry's code.", autocompletion=complete_code)
+]
+Reason = Annotated[str, typer.Option(help="Why, for the log.", show_default=False)]
+Everything = Annotated[bool, typer.Option("--all", help="Leave nothing out.")]
+Limit = Annotated[int, typer.Option(min=0, max=10**9, help="How many at most; 0 for all.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+Directory = Annotated[
+    str | None, typer.Option("-C", metavar="DIR", help="Run as if started in DIR.")
+]
+
+
+def enter(directory: str | None) -> None:
+    if directory and not os.path.isdir(directory):
+        raise RecordError(f"There is no folder {directory}. Check the name given to -C.")
+    if directory:
+        os.chdir(directory)
+
+
+def framed(function: Callable[..., Answer]) -> Callable[..., None]:
+    """The function as typer sees it: with --json and -C, printing its answer."""
+
+    def run(*, as_json: bool, directory: str | None, **arguments: Any) -> None:
+        Session.json |= as_json
+        enter(directory)
+        answer = function(**arguments)
+        if Session.json:
+            print_json(answer.data)
+        else:
+            out = screen()
+            if isinstance(answer.view, str):
+                for line in answer.view.split("\n"):
+                    out.line(line, clip=False)
+            else:
+                answer.view(out)
+            out.flush()
+        raise typer.Exit(0 if answer.ok else 1)
+
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    parameters = [
+        *inspect.signature(function).parameters.values(),
+        inspect.Parameter("as_json", keyword, default=False, annotation=Json),
+        inspect.Parameter("directory", keyword, default=None, annotation=Directory),
+    ]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    run.__doc__ = function.__doc__
+    return run
+
+
+def print_json(data: object) -> None:
+    Session.answered = True
+    text = json.dumps(data, default=_fields, allow_nan=False)
+    with suppress(BrokenPipeError):
+        sys.stdout.write(text + "\n")
+        sys.stdout.flush()
+
+
+def _fields(value: object) -> object:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    fields = vars(value)
+    # `from` is a keyword in Python, and a key in the JSON.
+    return (
+        {name.rstrip("_"): part for name, part in fields.items()} if "from_" in fields else fields
+    )

@@ -1,0 +1,1 @@
+"""Text formats: codes, Markdown entries, review notes and journal files."""

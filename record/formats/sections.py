@@ -1,0 +1,80 @@
+"""The heading and the dated notes in an entry's Markdown, or in text pasted from a page."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+
+from record.errors import BadText
+from record.formats import words
+
+_ANY_NOTE = re.compile(r"[0-9]{4}-[0-9]{1,2}-[0-9]")
+_NOTE = re.compile(r"note of +([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})(?![0-9]) *[:,—–-]*(.*)", re.I)
+_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
+_FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})(.*)")
+_FIRST_LINE = re.compile(r"(?:\s*+<!--.*?-->){0,20}+\s*+([^\n]*)(\n=+[ \t]*(?:\n|\Z))?", re.S)
+
+
+class DatedNote(NamedTuple):
+    date: str
+    title: str
+    body: str
+
+
+def first_line(text: str) -> tuple[str, bool, str]:
+    """The first line past any comments, whether it is a top heading, and the text without it."""
+    match = _FIRST_LINE.match(text)
+    assert match
+    heading = _HEADING.fullmatch(match[1])
+    rest = text[: match.start(1)] + text[match.end() :]
+    if heading and heading[1] == "#":
+        return words.line(heading[2]), True, rest
+    return words.line(match[1]), bool(match[2]), rest
+
+
+def split_notes(text: str, offset: int, *, pasted: bool) -> tuple[str, list[DatedNote]]:
+    """Take the dated sections out of a body. `offset` is the number of lines before the text."""
+    if not _ANY_NOTE.search(text):
+        return words.paragraphs(text), []
+    body: list[str] = []
+    found: list[tuple[str, str, list[str]]] = []
+    into, depth = body, 0
+    for number, (line, level, heading) in enumerate(_lines(text, pasted), offset + 1):
+        match = _NOTE.fullmatch(heading)
+        # Without a # before it, "Note of 2026-10-30 was wrong" is only a sentence.
+        if match and (level < 7 or not match[4] or match[0][match.end(3) :].lstrip()[0] in ":—–-"):
+            into, depth = [], level
+            found.append((_day(match, number), words.line(match[4]), into))
+            continue
+        if 0 < level <= min(depth, 6):
+            into, depth = body, 0
+        into.append(line)
+    notes = [DatedNote(day, title, words.paragraphs("\n".join(kept))) for day, title, kept in found]
+    return words.paragraphs("\n".join(body)), notes
+
+
+def _lines(text: str, pasted: bool) -> Iterator[tuple[str, int, str]]:
+    """Each line with its level and text as a heading. A pasted text's bare lines have level 7."""
+    fence, commented = "", False
+    for line in text.split("\n"):
+        mark = _FENCE.match(line)
+        if fence:
+            fence = "" if mark and mark[1].startswith(fence) and not mark[2].strip() else fence
+        elif commented or line.startswith("<!--"):
+            commented = "-->" not in line
+        elif mark:
+            fence = mark[1]
+        elif heading := _HEADING.fullmatch(line):
+            yield line, len(heading[1]), heading[2].strip()
+            continue
+        elif pasted:
+            yield line, 7, line.strip()
+            continue
+        yield line, 0, ""
+
+
+def _day(match: re.Match[str], line: int) -> str:
+    try:
+        return date(*map(int, match.groups()[:3])).isoformat()
+    except ValueError:
+        raise BadText(f"{'-'.join(match.groups()[:3])} is not a date; correct it", line) from None

@@ -1,0 +1,58 @@
+"""The little that the record asks of git, which need not be installed."""
+
+import os
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+
+def _ask(folder: Path, *arguments: str, given: bytes = b"") -> tuple[int, str]:
+    import subprocess
+
+    try:
+        done = subprocess.run(["git", *arguments], cwd=folder, input=given, capture_output=True)
+    except OSError:
+        return 127, ""
+    return done.returncode, os.fsdecode(done.stdout)
+
+
+def user(folder: Path) -> str:
+    return _ask(folder, "config", "user.name")[1].strip()
+
+
+def commit(folder: Path) -> str | None:
+    return _ask(folder, "rev-parse", "--quiet", "--verify", "HEAD")[1].strip() or None
+
+
+def work_tree(folder: Path) -> Path | None:
+    return next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
+
+
+def ignored(folder: Path, paths: Collection[str]) -> set[str]:
+    """Those of the paths that git ignores, or would in a repository; all, if it cannot say."""
+    import tempfile
+
+    if not paths:
+        return set()
+    with tempfile.TemporaryDirectory() as scratch:
+        where: list[str] = []
+        if work_tree(folder) is None:
+            _ask(folder, "init", "--quiet", "--bare", scratch)
+            where = [f"--git-dir={scratch}", "--work-tree=."]
+        given = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
+        status, answer = _ask(folder, *where, "check-ignore", "-z", "--stdin", given=given)
+    return {path[2:] for path in answer.split("\0") if path} if status in (0, 1) else set(paths)
+
+
+def ignore(folder: Path, patterns: Sequence[str]) -> None:
+    path = folder / ".gitignore"
+    present = path.read_bytes() if path.exists() else b""
+    lacking = [p for p in map(str.encode, patterns) if p not in present.splitlines()]
+    if lacking:
+        with path.open("ab") as file:
+            file.write(b"\n" if present and not present.endswith(b"\n") else b"")
+            file.write(b"\n".join(lacking) + b"\n")
+
+
+def untrack(folder: Path, name: str) -> bool:
+    """Take a file out of git's index and leave it on disk. Returns whether it was there."""
+    return bool(_ask(folder, "rm", "--cached", "--force", "--ignore-unmatch", "--", name)[1])

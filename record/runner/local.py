@@ -1,0 +1,91 @@
+"""Run jobs on this machine, each slot with a host process of its own."""
+
+import threading
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING
+
+from record.runner.host import Host, HostDied
+from record.runner.preload import grouped
+
+if TYPE_CHECKING:
+    from record.runner.job import Finished, Job
+
+
+class LocalRunner:
+    def __init__(self, python: str, root: str, slots: int) -> None:
+        self._start_host = partial(Host, python, root)
+        self._hosts = [self._start_host() for _ in range(slots)]
+        self._waiting: deque[Job] = deque()
+        self._running: dict[int, str] = {}
+        self._done: SimpleQueue[Finished | Exception] = SimpleQueue()
+        self._unloadable: set[tuple[str, ...]] = set()
+        self._threads: list[threading.Thread] = []
+        self._closing = False
+
+    def start(self, jobs: Sequence["Job"]) -> None:
+        self._waiting.extend(grouped(jobs, len(self._hosts)))
+        for slot in range(len(self._hosts)):
+            self._threads.append(threading.Thread(target=self._work, args=[slot], daemon=True))
+            self._threads[-1].start()
+
+    def poll(self, wait: float) -> list["Finished"]:
+        finished: list[Finished] = []
+        with suppress(Empty):
+            while True:
+                item = self._done.get(timeout=0 if finished else wait)
+                if not isinstance(item, Exception):
+                    finished.append(item)
+                elif finished:
+                    self._done.put(item)
+                    break
+                else:
+                    raise item
+        return finished
+
+    def running(self) -> list[str]:
+        return list(self._running.copy().values())
+
+    def close(self) -> None:
+        self._closing = True
+        for host in self._hosts:
+            host.interrupt()
+        for thread in self._threads:
+            thread.join(3)
+        for host in self._hosts:
+            host.close()
+
+    def _work(self, slot: int) -> None:
+        try:
+            while not self._closing:
+                try:
+                    job = self._waiting.popleft()
+                except IndexError:
+                    return
+                self._running[slot] = job.ref
+                finished = self._run(slot, job)
+                del self._running[slot]
+                if not self._closing:
+                    self._done.put(finished)
+        except Exception as error:
+            if not self._closing:
+                self._done.put(error)
+        finally:
+            self._hosts[slot].interrupt()
+
+    def _run(self, slot: int, job: "Job") -> "Finished":
+        if job.preload in self._unloadable:
+            job = job._replace(preload=())
+        host = self._hosts[slot]
+        if not host.is_open() or host.preloaded not in ((), job.preload):
+            host.close()
+            host = self._hosts[slot] = self._start_host()
+        try:
+            return host.run(job)
+        except HostDied:
+            self._unloadable.add(job.preload)
+            host.close()
+            return self._run(slot, job)

@@ -1,0 +1,114 @@
+"""A change in the making."""
+
+import hashlib
+import json
+import time
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from record.formats.change import Change, Row
+from record.formats.words import canonical
+from record.rules.registers import Fact, Sheet, shown
+from record.store import history, index, texts
+
+_HELD_BYTES = 8 << 20
+
+
+def now() -> str:
+    """The local time with its offset, so that a note bears the date on its author's calendar."""
+    return datetime.now().astimezone().isoformat(timespec="seconds")
+
+
+class Draft:
+    """Gathers facts and texts inside a write transaction. `seal` makes them one change."""
+
+    def __init__(self, db: Connection, reason: str) -> None:
+        self.db = db
+        self.reason = reason
+        self._sheets: dict[str, Sheet] = {}
+        self._rows: dict[tuple[str, str], Row] = {}
+        self._brought: dict[str, str | None] = {}
+        self._held: dict[str, texts.Stored] = {}
+        self._held_bytes = 0
+        db.exec_driver_sql("SAVEPOINT draft")
+
+    def load(self, subjects: Collection[str]) -> None:
+        """Read many subjects' facts at once."""
+        wanted = [subject for subject in subjects if subject not in self._sheets]
+        if wanted:
+            found = history.sheets(self.db, wanted)
+            self._sheets.update({subject: found[subject] for subject in wanted})
+
+    def sheet(self, subject: str) -> Sheet:
+        """The live facts as they were before this change."""
+        if subject not in self._sheets:
+            self.load([subject])
+        return self._sheets[subject]
+
+    def value(self, subject: str, key: str) -> Any:
+        """The value that will stand after this change."""
+        live, row = self.sheet(subject).get(key, ()), self._rows.get((subject, key))
+        if row is None:
+            return shown(live)
+        rivals = shown([fact for fact in live if fact.change not in row.replaces])
+        return json.loads(row.value) if rivals is None else rivals
+
+    def set(
+        self, subject: str, key: str, value: Any, replacing: Sequence[Fact] | None = None
+    ) -> bool:
+        """Replace the given live facts, by default all. Returns whether that changes anything."""
+        live = self.sheet(subject).get(key)
+        if live is None and value is not None:
+            self.add(subject, key, value)
+            return True
+        replaced = (live or ()) if replacing is None else replacing
+        self._rows.pop((subject, key), None)
+        if all(fact.value == value for fact in replaced) and (replaced or not live):
+            return False
+        replaces = " ".join(fact.change for fact in replaced)
+        self._rows[subject, key] = Row(subject, key, canonical(value), replaces)
+        return True
+
+    def add(self, subject: str, key: str, value: Any) -> None:
+        """State a fact under a key that is known to be new."""
+        self._rows[subject, key] = Row(subject, key, canonical(value))
+
+    def keep(self, content: bytes, path: str | None = None) -> str:
+        """Store a text and return its hash; the empty text that is no file's is just ""."""
+        if not content and path is None:
+            return ""
+        name = hashlib.sha256(content).hexdigest()
+        if name not in self._held or path is None:
+            self._held[name] = texts.Stored(name, path, None, content)
+            self._held_bytes += len(content)
+        if self._held_bytes > _HELD_BYTES:
+            self.flush()
+        return name
+
+    def flush(self) -> None:
+        """Make the texts kept so far readable in this transaction."""
+        if self._held:
+            self._brought.update(texts.put(self.db, self._held.values()))
+        self._held, self._held_bytes = {}, 0
+
+    def is_empty(self) -> bool:
+        return not self._rows
+
+    def discard(self) -> None:
+        self._rows, self._held, self._brought = {}, {}, {}
+        self.db.exec_driver_sql("ROLLBACK TO draft")
+
+    def seal(self, author: str) -> tuple[str, Change]:
+        self.flush()
+        self.db.exec_driver_sql("RELEASE draft")
+        heads = history.current_heads(self.db)
+        tick = max([time.time_ns() // 1000, *(tick + 1 for tick in heads.values())])
+        rows = list(self._rows.values())
+        self._rows, self._sheets = {}, {}
+        change = Change(list(heads), tick, author, now(), self.reason, self._brought, rows)
+        name = change.hash()
+        index.update(self.db, history.append(self.db, name, change))
+        return name, change

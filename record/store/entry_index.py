@@ -1,0 +1,134 @@
+"""Derive the rows of `entries`, `links` and their like from each entry's facts."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Table, delete, select
+
+from record.formats import codes
+from record.formats.words import canonical
+from record.rules import wording
+from record.rules.registers import Fact, Sheet, family, gist, in_conflict, shown
+from record.rules.vocabulary import MENTIONS
+from record.store import history, lookup, search
+from record.store.database import among, insert
+from record.store.schema import aliases, attachments, entries, facts, links, origins
+
+_AT_ONCE = 2000
+_OWNERS = (entries.c.id, aliases.c.entry, links.c.holder, attachments.c.entry, origins.c.entry)
+
+Rows = dict[Table, list[tuple[Any, ...]]]
+
+
+def update(db: Connection, touched: Mapping[str, bool], searchable: bool) -> None:
+    """`touched` says of each subject whether its searchable text has changed."""
+    subjects, renamed = list(touched), set()
+    link_rows: list[tuple[Any, ...]] = []
+    for start in range(0, len(subjects), _AT_ONCE):
+        batch = subjects[start : start + _AT_ONCE]
+        sheets = history.sheets(db, batch)
+        names_before = _names(db, batch)
+        query = select(entries.c.id, entries.c.document).where(among(entries.c.id, batch))
+        documents = {entry: document for entry, document in db.execute(query)}
+        if searchable:
+            stale = {entry: sheets[entry] for entry in batch if touched[entry]}
+            documents.update(search.add(db, stale))
+        held = _codes_ever_held(db, batch)
+        rows: Rows = defaultdict(list)
+        for subject in batch:
+            _derive(rows, subject, sheets[subject], documents.get(subject, 0), held[subject])
+        for owner in _OWNERS:
+            db.execute(delete(owner.table).where(among(owner, batch)))
+        link_rows += rows.pop(links, ())
+        for table, made in rows.items():
+            insert(db, table, made, "OR IGNORE")
+        renamed.update(code for code, _, _ in names_before ^ _names(db, batch))
+    if subjects:
+        _join_up(db, link_rows, renamed)
+
+
+def _names(db: Connection, subjects: Collection[str]) -> set[tuple[str, str, bool]]:
+    now = select(entries.c.code, entries.c.id).where(among(entries.c.id, subjects))
+    once = select(aliases.c.code, aliases.c.entry).where(among(aliases.c.entry, subjects))
+    return {
+        (code, entry, query is now) for query in (now, once) for code, entry in db.execute(query)
+    }
+
+
+def _codes_ever_held(db: Connection, subjects: Collection[str]) -> dict[str, set[str]]:
+    query = select(facts.c.subject, facts.c.value).where(among(facts.c.subject, subjects))
+    held = defaultdict(set)
+    for subject, value in db.execute(query.where(facts.c.key == "code")):
+        held[subject].add(json.loads(value))
+    return held
+
+
+def _derive(rows: Rows, entry: str, sheet: Sheet, document: int, held: set[str]) -> None:
+    conflicts, typo_fixes = [], []
+    for key, live in sheet.items():
+        if len(live) > 1 and in_conflict(key, live):
+            conflicts.append(key)
+        sort, _, name = key.partition(" ")
+        if sort not in ("link", "check", "origin", "minor") or (value := shown(live)) is None:
+            continue
+        if sort == "link":
+            kind, _, cited = name.rpartition(" ")
+            rows[links].append(
+                (entry, kind, cited, value["caveat"], _seen(live, 0), _seen(live, 1))
+            )
+        elif sort == "check":
+            rows[attachments].append((entry, name, canonical(gist(key, value)), _seen(live, 0)))
+        elif sort == "origin":
+            digests = sorted({fact.value["digest"] for fact in live if fact.value})
+            rows[origins].append((entry, name, " ".join(digests)))
+        else:
+            typo_fixes.append(name.split())
+    for cited in sorted(set(cites(sheet).values()) - {entry}):
+        rows[links].append((entry, MENTIONS, cited, "", "", ""))
+    if "born" not in sheet:
+        return  # A missing entry, which holds links that other files state for it.
+
+    def text(key: str) -> str:
+        return shown(sheet.get(key)) or ""
+
+    # A clone that knows only the temporary code does not undo its numbering.
+    code = min((fact.value for fact in sheet["code"]), key=lambda c: codes.number_of(c) is None)
+    born, title, kind = sheet["born"][0], text("title"), codes.kind_of(code)
+    wordings = wording.accepted(wording.wording(title, text("statement")), born.value, typo_fixes)
+    identity = (entry, code, kind, text("status"), wordings, codes.number_of(code), born.tick)
+    tags = canonical(list(family(sheet, "tag")))
+    rest = ("\n".join(sorted(conflicts)), text("no_check"), tags, text("body"), title)
+    rows[entries].append((*identity, document, *rest))
+    for alias in sorted({*held, *codes.former(shown(sheet.get("field formerly")))} - {code}):
+        rows[aliases].append((alias, entry, int(f"collided {alias}" in sheet)))
+
+
+def cites(sheet: Sheet) -> dict[str, str]:
+    """The id that each code in an entry's texts meant when it was written."""
+    return {code: id for fact in sheet.get("cites", ()) for code, id in (fact.value or {}).items()}
+
+
+def _seen(live: Sequence[Fact], end: int) -> str:
+    if len(live) == 1:
+        return str(live[0].value["seen"][end])
+    return " ".join(sorted({fact.value["seen"][end] for fact in live if fact.value}))
+
+
+def _join_up(db: Connection, made: list[tuple[Any, ...]], renamed: set[str]) -> None:
+    """Store links with their ends resolved, and redo those that cite a code that has moved.
+
+    A link to an entry that was missing names it by its code, and leads to whoever holds that now.
+    """
+    if renamed:
+        ends = renamed | lookup.all_holders(db, renamed)
+        columns = links.c["holder", "type", "cited", "caveat", "seen_source", "seen_target"]
+        near = among(links.c.source, ends) | among(links.c.target, ends)
+        named = among(links.c.holder, renamed) | among(links.c.cited, renamed)
+        made = [*made, *map(tuple, db.execute(select(*columns).where(near, named)))]
+    to = lookup.resolve_ids(db, {row[end] for row in made for end in (0, 2)})
+    # Reversed, so that a stated `mentions` link replaces the derived one and keeps its caveat.
+    rows = [(*row[:3], to[row[0]], to[row[2]], *row[3:]) for row in reversed(made)]
+    rows.sort(key=lambda row: row[0])
+    insert(db, links, rows, "OR REPLACE")

@@ -1,0 +1,90 @@
+"""Find what was altered or removed behind the record's back."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from sqlalchemy import Connection, func, select
+
+from record.formats.change import FORGOTTEN
+from record.formats.words import count, some
+from record.store import history, index, texts
+from record.store.database import Database
+from record.store.schema import INDEXES, changes, entries, facts
+
+# What a tampered row can raise while it is decoded or indexed.
+_MALFORMED = (ValueError, KeyError, TypeError, AttributeError, IndexError)
+
+
+def damage(db: Connection) -> Iterator[str]:
+    """Faults in the file, the changes and the texts."""
+    for finding in db.exec_driver_sql("PRAGMA integrity_check(10)").scalars():
+        if finding != "ok":
+            yield f"SQLite finds the file damaged: {finding}"
+    codes = {id: code for id, code in db.execute(select(entries.c.id, entries.c.code))}
+    known: set[str] = set()
+    brought: dict[str, str] = {}
+    try:
+        for name, change in history.load(db):
+            about = f"change {name[:12]} ({change.reason})"
+            if change.hash() != name:
+                touched = sorted({codes[r.subject] for r in change.rows if r.subject in codes})
+                yield f"{about} was altered" + (f"; it touches {some(touched)}" if touched else "")
+            for parent in set(change.parents) - known:
+                yield f"change {parent[:12]} was removed; {about} follows it"
+            known.add(name)
+            brought.update(dict.fromkeys(change.texts, about))
+        forgotten = history.values(db, FORGOTTEN)
+    except _MALFORMED as error:
+        yield f"a change was altered and can no longer be read ({error})"
+        return
+    for head in history.current_heads(db).keys() - known:
+        yield f"change {head[:12]}, one of the latest, was removed"
+    strays = select(func.count()).where(facts.c.change.not_in(select(changes.c.n)))
+    if stray := db.scalar(strays):
+        yield f"{count(stray, 'row')} in the facts table belong to no change"
+    for text in texts.stored(db):
+        about = " ".join(filter(None, [text.hash[:12], text.path and f"({text.path})"]))
+        origin = brought.pop(text.hash, None)
+        if origin is None:
+            yield f"text {about} belongs to no change"
+        elif text.content is not None and hashlib.sha256(text.content).hexdigest() != text.hash:
+            yield f"text {about} of {origin} was altered"
+        elif text.content is None and text.hash not in forgotten and text.absent != texts.WITHHELD:
+            yield f"text {about} of {origin} was erased"
+    for name, origin in brought.items():
+        yield f"text {name[:12]} of {origin} was removed"
+
+
+def drift(database: Database) -> list[str]:
+    """Where the indexes differ from what the changes say, found by rebuilding them in a copy."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Database(Path(folder, "record.db"))
+        database.copy_to(copy.path)
+        with copy.transaction(write=True) as db:
+            codes = {id: code for id, code in db.execute(select(entries.c.id, entries.c.code))}
+            for table in INDEXES:
+                db.exec_driver_sql(f"CREATE TABLE was_{table.name} AS SELECT * FROM {table.name}")
+            try:
+                index.rebuild(db, searchable=False)
+            except _MALFORMED as error:
+                return [f"the current state cannot be rebuilt from the changes ({error})"]
+            codes.update(
+                {id: code for id, code in db.execute(select(entries.c.id, entries.c.code))}
+            )
+            return list(_differences(db, codes))
+
+
+def _differences(db: Connection, codes: dict[str, str]) -> Iterator[str]:
+    for table in INDEXES:
+        columns = ", ".join(column.name for column in table.c if column is not entries.c.document)
+        was, now = (f"SELECT {columns} FROM {name}" for name in (f"was_{table.name}", table.name))
+        rows = [
+            row
+            for query in (f"{was} EXCEPT {now}", f"{now} EXCEPT {was}")
+            for row in db.exec_driver_sql(query)
+        ]
+        names = {getattr(row, "ref", None) or codes.get(row[0], str(row[0])[:16]) for row in rows}
+        if names:
+            yield f"the {table.name} table does not match the changes, for {some(sorted(names), 5)}"

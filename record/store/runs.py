@@ -1,0 +1,115 @@
+"""Read runs, and what they sum up to."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Select, exists, select
+
+from record.rules.check_state import Summary
+from record.store.database import among
+from record.store.schema import (
+    MARKS,
+    changes,
+    checked,
+    evidence,
+    facts,
+    histories,
+    reviewed,
+    runs,
+    shapes,
+)
+
+
+class Brief(NamedTuple):
+    """A run without its texts."""
+
+    id: str
+    ref: str
+    review: str
+    outcome: str
+    code: str
+    """A fingerprint of its sources and its environment."""
+    author: str
+    tick: int
+    time: str
+
+
+def _briefs() -> Select[*tuple[Any, ...]]:
+    columns = (
+        *runs.c["id", "ref", "review", "outcome", "code"],
+        *changes.c["author", "tick", "time"],
+    )
+    return select(*columns).join_from(runs, changes, runs.c.change == changes.c.n)
+
+
+def briefs(
+    db: Connection, *, entry: str | None = None, ref: str | None = None, most: int | None = None
+) -> list[Brief]:
+    """The latest runs made for an entry, or of a check, or of all; oldest first."""
+    query = _briefs().order_by(changes.c.tick.desc(), runs.c.id.desc()).limit(most)
+    if entry is not None:
+        query = query.where(runs.c.fact.in_(select(checked.c.run).where(checked.c.entry == entry)))
+    if ref is not None:
+        query = query.where(runs.c.ref == ref)
+    return [Brief._make(row) for row in reversed(db.execute(query).all())]
+
+
+def entries_with_runs(db: Connection, ids: Collection[str]) -> set[str]:
+    query = select(checked.c.entry).where(among(checked.c.entry, ids))
+    return set(db.scalars(query.distinct()))
+
+
+def load(db: Connection, ids: Collection[str]) -> dict[str, dict[str, Any]]:
+    """Each run's stored value, with its author."""
+    query = (
+        select(runs.c.id, facts.c.value, changes.c.author)
+        .join_from(runs, facts, runs.c.fact == facts.c.n)
+        .join(changes, runs.c.change == changes.c.n)
+        .where(among(runs.c.id, ids))
+    )
+    return {id: {**json.loads(value), "author": author} for id, value, author in db.execute(query)}
+
+
+def starting_with(db: Connection, prefix: str) -> list[str]:
+    return list(
+        db.scalars(select(runs.c.id).where(runs.c.id.between(prefix, prefix + "g")).limit(2))
+    )
+
+
+def summaries(db: Connection, refs: Collection[str]) -> dict[str, Summary]:
+    rows = db.execute(select(histories).where(among(histories.c.ref, refs))).all()
+    return {row[0]: Summary._make(row[1:]) for row in rows}
+
+
+def outlines(db: Connection, refs: Collection[str]) -> list[tuple[str, list[list[str]]]]:
+    """Each distinct list of [kind, path] that a run of these checks has read."""
+    rows = db.execute(select(shapes).where(among(shapes.c.ref, refs))).all()
+    decoded = json.loads(f"[{','.join([shape for _, shape in rows])}]")
+    return [(row[0], shape) for row, shape in zip(rows, decoded, strict=True)]
+
+
+def on_inputs(
+    db: Connection, wanted: Collection[tuple[str, str]]
+) -> dict[str, list[tuple[str, Summary]]]:
+    """For each (ref, inputs), the runs on just those inputs, summed up by environment."""
+    query = select(*evidence.c[("ref", "inputs", "environment", *MARKS)])
+    found = defaultdict(list)
+    for row in db.execute(query.where(among(evidence.c.inputs, {i for _, i in wanted}))).all():
+        if row[:2] in wanted:
+            found[row[0]].append((row[2], Summary._make(row[3:])))
+    return found
+
+
+def rests_on_text(db: Connection, name: str) -> bool:
+    """Whether a text is a run's list of inputs or its environment."""
+    used = (evidence.c.inputs == name) | (evidence.c.environment == name)
+    return bool(db.scalar(select(exists().where(used))))
+
+
+def last_standings(db: Connection, ids: Collection[str] | None) -> dict[str, tuple[str, bool]]:
+    """Each entry's standing at the last review, and whether that is only where it began."""
+    query = select(reviewed)
+    rows = db.execute(query if ids is None else query.where(among(reviewed.c.entry, ids))).all()
+    return {entry: (mark[21:], not int(mark[:20])) for entry, mark in rows}

@@ -1,0 +1,54 @@
+"""The full-text index."""
+
+from collections.abc import Mapping, Sequence
+
+from sqlalchemy import ColumnElement, Connection, func, literal_column, select
+
+from record.formats.words import fold
+from record.rules.registers import Sheet, family, shown
+from record.store import texts
+from record.store.schema import entries, search
+
+
+def add(db: Connection, sheets: Mapping[str, Sheet]) -> dict[str, int]:
+    """Index these entries anew, and return the number of each one's document."""
+    if not sheets:
+        return {}
+    bodies = {entry: shown(sheet.get("body")) or "" for entry, sheet in sheets.items()}
+    notes = {entry: list(family(sheet, "note").values()) for entry, sheet in sheets.items()}
+    wanted = {*bodies.values(), *(note["body"] for each in notes.values() for note in each)}
+    words = texts.strings(db, wanted)
+    last = db.scalar(select(search.c.rowid).order_by(search.c.rowid.desc()).limit(1)) or 0
+    numbers = {entry: number for number, entry in enumerate(sheets, last + 1)}
+    rows = [
+        (
+            numbers[entry],
+            fold(f"{shown(sheet.get('title')) or ''}\n{shown(sheet.get('statement')) or ''}"),
+            fold(words[bodies[entry]]),
+            fold("\n".join(f"{note['title']}\n{words[note['body']]}" for note in notes[entry])),
+        )
+        for entry, sheet in sheets.items()
+    ]
+    db.exec_driver_sql("INSERT INTO search (rowid, title, body, notes) VALUES (?, ?, ?, ?)", rows)
+    return numbers
+
+
+def clear(db: Connection) -> None:
+    db.execute(search.insert().values(search="delete-all"))
+
+
+def ranked(
+    db: Connection, terms: Sequence[str], filters: Sequence[ColumnElement[bool]], most: int | None
+) -> list[str]:
+    """The entries that hold every term, best first. A term that ends in * is a prefix."""
+    phrases = [
+        '"' + term.rstrip("*").replace('"', '""') + ('"*' if term.endswith("*") else '"')
+        for term in terms
+    ]
+    query = (
+        select(entries.c.id)
+        .join_from(search, entries, entries.c.document == search.c.rowid)
+        .where(search.c.search.match(" ".join(phrases)), *filters)
+        .order_by(func.bm25(literal_column("search"), 8.0, 1.0, 1.0))
+    )
+    return list(db.scalars(query.limit(most))) if terms else []

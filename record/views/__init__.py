@@ -1,0 +1,1 @@
+"""Terminal, graph and HTML views of what the use cases return."""
