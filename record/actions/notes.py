@@ -165,7 +165,10 @@ def _opening(visit: _Visit, made: Sequence[Run], names: Mapping[str, str]) -> st
             " and the same outcomes; the numbers are the latest."
         )
     if visit.shift:
-        sentences.append(_shift_sentence(visit.shift, names))
+        # What its own checks did is told below.
+        own = visit.shift.subject == SHIFTS + visit.shift.value.get("root", "")
+        brief = own and visit.shift.value["to"] != "unconfirmed"
+        sentences.append(_shift_sentence(visit.shift, names, brief=brief))
     return " ".join(sentences)
 
 
@@ -187,9 +190,9 @@ def _account(run: Run, before: Run | None, checked_before: bool) -> str:
     return "\n".join([lead, "", *(f"- {point}" for point in points)])
 
 
-def _shift_sentence(shift: Version, names: Mapping[str, str]) -> str:
+def _shift_sentence(shift: Version, names: Mapping[str, str], *, brief: bool = False) -> str:
     value: dict[str, Any] = shift.value
-    why = value.get("why", "")
+    why = "" if brief else value.get("why", "")
     # The entry at the root may have been renumbered since.
     if why and value["root"] in names:
         why = why.replace(value["root_code"], names[value["root"]])

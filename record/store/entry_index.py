@@ -24,7 +24,7 @@ Rows = dict[Table, list[tuple[Any, ...]]]
 
 def update(db: Connection, touched: Mapping[str, bool], searchable: bool) -> None:
     """`touched` says of each subject whether its searchable text has changed."""
-    subjects, renamed = list(touched), set()
+    subjects, renamed = list(touched), set[str]()
     link_rows: list[tuple[Any, ...]] = []
     for start in range(0, len(subjects), _AT_ONCE):
         batch = subjects[start : start + _AT_ONCE]

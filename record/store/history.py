@@ -53,7 +53,8 @@ def names(db: Connection) -> set[str]:
 
 
 def tick_of(db: Connection, name: str) -> int | None:
-    return db.scalar(select(changes.c.tick).where(changes.c.hash == name))
+    tick: int | None = db.scalar(select(changes.c.tick).where(changes.c.hash == name))
+    return tick
 
 
 def load(db: Connection, only: Collection[str] | None = None) -> Iterator[tuple[str, Change]]:
@@ -102,7 +103,7 @@ def versions(db: Connection, subjects: Collection[str], prefix: str = "") -> lis
             *facts.c["subject", "key", "value"],
             changes.c.hash,
             facts.c.replaces,
-            changes.c["tick", "author", "time", "reason"],
+            *changes.c["tick", "author", "time", "reason"],
         )
         .join_from(facts, changes, facts.c.change == changes.c.n)
         .where(among(facts.c.subject, subjects))

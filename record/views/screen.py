@@ -22,6 +22,7 @@ _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 _WORD = re.compile(r"\S+\s*|\s+")
+_LEAD = re.compile(r" {0,12}([-*•>] |\d{1,3}\. )?")
 _WIDEST = 110
 
 LOOKS = {
@@ -117,18 +118,11 @@ class Screen:
 
     def markdown(self, text: str, indent: str = "") -> None:
         """Markdown as it was typed, wrapped, with its headings in bold."""
-        fenced = False
-        for line in text.split("\n"):
-            fenced ^= line.lstrip().startswith(("```", "~~~"))
-            lead = re.match(r" *(?:[-*•>] |\d+\. )?", line)
-            assert lead
-            if not line.strip():
-                self.line()
-            elif fenced or line.startswith(("|", "```", "~~~")):
-                self.line(indent, line, clip=False)
+        for lead, block in _blocks(text):
+            if lead is None:
+                self.line(indent if block else "", block, clip=False)
             else:
-                style = "bold" if line.startswith("#") else ""
-                self.wrapped((line[lead.end() :], style), first=indent + lead[0])
+                self.wrapped((block, "bold" if block.startswith("#") else ""), first=indent + lead)
 
     def heading(self, text: str, note: str = "") -> None:
         self.line()
@@ -157,3 +151,23 @@ def _pieces(parts: Iterable[Part]) -> Iterable[tuple[str, str]]:
     for part in parts:
         text, style = (part, "") if isinstance(part, str) else part
         yield (text if text.isprintable() else safe(text)), style
+
+
+def _blocks(text: str) -> list[tuple[str | None, str]]:
+    """Each paragraph or list item with its bullet; None marks a line that must not be wrapped."""
+    blocks: list[tuple[str | None, list[str]]] = []
+    fenced = open_ended = False
+    for line in text.split("\n"):
+        fence = line.lstrip().startswith(("```", "~~~"))
+        fenced ^= fence
+        lead = _LEAD.match(line)
+        assert lead
+        code = line.startswith("    ") and not (lead[1] or open_ended)
+        if fenced or fence or code or line.startswith(("|", "$$")) or not line.strip():
+            blocks.append((None, [line]))
+        elif open_ended and not lead[1] and not line.startswith("#"):
+            blocks[-1][1].append(line.strip())
+        else:
+            blocks.append((lead[0], [line[lead.end() :]]))
+        open_ended = blocks[-1][0] is not None and not line.startswith("#")
+    return [(lead, " ".join(lines)) for lead, lines in blocks]
