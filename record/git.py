@@ -43,6 +43,20 @@ def ignored(folder: Path, paths: Collection[str]) -> set[str]:
     return {path[2:] for path in answer.split("\0") if path} if status in (0, 1) else set(paths)
 
 
+def private_paths(root: Path, paths: Collection[str]) -> set[str]:
+    """The paths whose content must stay here: those outside the project, or ignored by git."""
+    real = {path: Path(os.path.realpath(root / path)) for path in paths}
+    inside = {
+        path: str(target.relative_to(root))
+        for path, target in real.items()
+        if target.is_relative_to(root)
+    }
+    # Git refuses to judge a path that leads through a link to a folder.
+    direct = {p for p, target in inside.items() if os.path.dirname(p) == os.path.dirname(target)}
+    unshared = ignored(root, {*inside.values(), *direct})
+    return {path for path in paths if path not in inside or {path, inside[path]} & unshared}
+
+
 def ignore(folder: Path, patterns: Sequence[str]) -> None:
     path = folder / ".gitignore"
     present = path.read_bytes() if path.exists() else b""

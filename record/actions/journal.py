@@ -71,7 +71,7 @@ class Journal:
 
     def write(self, db: Connection, name: str, change: Change) -> None:
         paths = {path for path in change.texts.values() if path}
-        private = self._private(paths)
+        private = git.private_paths(self.root, paths)
         brought = (
             (text.hash, text.absent or texts.WITHHELD, None)
             if text.content is None or change.texts[text.hash] in private
@@ -133,20 +133,6 @@ class Journal:
                 self._write_lines(name, journal.encode(change, kept))
                 rewritten.append(f"journal/{name}.jsonl")
         return rewritten
-
-    def _private(self, paths: Collection[str]) -> set[str]:
-        """The paths whose content must stay here: those outside the project, or ignored by git."""
-        real = {path: Path(os.path.realpath(self.root / path)) for path in paths}
-        inside = {
-            path: str(target.relative_to(self.root))
-            for path, target in real.items()
-            if target.is_relative_to(self.root)
-        }
-        direct = {
-            p for p, target in inside.items() if os.path.dirname(p) == os.path.dirname(target)
-        }
-        ignored = git.ignored(self.root, {*inside.values(), *direct})
-        return {path for path in paths if path not in inside or {path, inside[path]} & ignored}
 
     def _part(self, name: str, number: int) -> Path:
         return self.folder / (f"{name}.jsonl" if number == 1 else f"{name}.{number}.jsonl")
