@@ -67,8 +67,7 @@ def add(
             draft.set(entry, key, value)
         draft.set(entry, "born", writing.current_wording(draft, entry))
         writing.refresh_cites(draft, vocabulary, entry)
-        for link_type, target in links:
-            linking.join(draft, vocabulary, (entry, code), link_type, target)
+        linking.join(draft, vocabulary, (entry, code), links)
         for ref in refs:
             attaching.fit_check(draft, entry, ref, {})
     return code

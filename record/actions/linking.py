@@ -1,6 +1,7 @@
 """Link entries, and retract links."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from record.actions import finding, writing
@@ -39,7 +40,7 @@ def link(
     """Link two entries, or set the caveat of a link that exists."""
     with project.writing("") as draft:
         head = finding.entry(draft.db, source)
-        made = join(draft, project.vocabulary, (head.id, head.code), type, target, caveat)
+        [made] = join(draft, project.vocabulary, (head.id, head.code), [(type, target)], caveat)
         draft.reason = (
             writing.line(reason, "reason") or f"link {head.code} {made.type} {made.target}"
         )
@@ -72,34 +73,32 @@ def join(
     draft: Draft,
     vocabulary: Vocabulary,
     source: End,
-    type: str,
-    target: str,
+    links: Iterable[tuple[str, str]],
     caveat: str | None = None,
-) -> Link:
-    name = vocabulary.link_type(type)
-    kind = vocabulary.link(name)
-    (start, first), (end, second) = source, finding.end_of_link(draft.db, target)
-    if first == second:
-        raise RecordError(f"{first} cannot link to itself: that is a cycle, {first} → {first}.")
-    if not kind.joins(codes.kind_of(first), codes.kind_of(second)):
-        ends = codes.kind_of(first), codes.kind_of(second)
-        fitting = [t for t, other in vocabulary.link_types.items() if other.joins(*ends)]
-        raise RecordError(
-            f"{name} joins {kind.describe()}, not {ends[0]} to {ends[1]}."
-            f" These can: {', '.join(fitting)}."
-        )
-    places = stated(draft, vocabulary, start, name, end)
-    if not places and kind.role in ("needs", "argues"):
-        # An entry that is being added may already be cited, under its code.
-        known = start if draft.sheet(start).get("born") else first
-        _refuse_cycle(draft, vocabulary, *((known, end) if kind.role == "needs" else (end, known)))
+) -> list[Link]:
+    """Link an entry, which may be one that is being added, by (type, target) pairs."""
+    start, first = source
+    # An entry that is being added may already be cited, under its code.
+    known = start if draft.sheet(start).get("born") else first
     caveat = None if caveat is None else writing.line(caveat, "caveat")
-    for place in places or [(start, f"link {name} {end}")]:
+    made, steps = [], []
+    for typed, target in links:
+        name = vocabulary.link_type(typed)
+        end, second = finding.end_of_link(draft.db, target)
+        _refuse_wrong_ends(vocabulary, first, name, second)
+        places = stated(draft, vocabulary, start, name, end)
+        role = vocabulary.link(name).role
+        if not places and role in ("needs", "argues"):
+            steps.append((known, end) if role == "needs" else (end, known))
         seen = [writing.current_wording(draft, entry) for entry in (start, end)]
-        value = draft.value(*place) or {"caveat": "", "seen": seen}
-        value = {"caveat": value["caveat"] if caveat is None else caveat, "seen": value["seen"]}
-        draft.set(*place, value)
-    return Link(first, name, second, value["caveat"] or None)
+        for place in places or [(start, f"link {name} {end}")]:
+            value = draft.value(*place) or {"caveat": "", "seen": seen}
+            value = {"caveat": value["caveat"] if caveat is None else caveat, "seen": value["seen"]}
+            draft.set(*place, value)
+        made.append(Link(first, name, second, value["caveat"] or None))
+    if steps:
+        _refuse_cycle(draft, vocabulary, steps)
+    return made
 
 
 def stated(
@@ -121,21 +120,37 @@ def stated(
     return places
 
 
-def _refuse_cycle(draft: Draft, vocabulary: Vocabulary, dependent: str, premise: str) -> None:
-    higher = above(draft.db, vocabulary, [dependent])
-    if premise not in higher:
+def _refuse_wrong_ends(vocabulary: Vocabulary, source: str, name: str, target: str) -> None:
+    if source == target:
+        raise RecordError(f"{source} cannot link to itself: that is a cycle, {source} → {source}.")
+    kinds = codes.kind_of(source), codes.kind_of(target)
+    if not vocabulary.link(name).joins(*kinds):
+        fitting = [other for other, kind in vocabulary.link_types.items() if kind.joins(*kinds)]
+        raise RecordError(
+            f"{name} joins {vocabulary.link(name).describe()}, not {kinds[0]} to {kinds[1]}."
+            f" These can: {', '.join(fitting)}."
+        )
+
+
+def _refuse_cycle(draft: Draft, vocabulary: Vocabulary, steps: Sequence[tuple[str, str]]) -> None:
+    """Each new step is a (dependent, premise)."""
+    higher = set(above(draft.db, vocabulary, [dependent for dependent, _ in steps]))
+    if not any(premise in higher for _, premise in steps):
         return
-    stands_on: dict[str, list[str]] = {entry: [] for entry in higher}
+    stands_on: dict[str, list[str]] = defaultdict(list)
+    for dependent, premise in steps:
+        stands_on[dependent].append(premise)
     for edge in graph.edges(draft.db, vocabulary.of_role("needs"), sources=higher):
         stands_on[edge.source].append(edge.target)
     for edge in graph.edges(draft.db, vocabulary.of_role("argues"), targets=higher):
         stands_on[edge.target].append(edge.source)
-    path = [dependent, *graphs.shortest_path(premise, dependent, lambda e: stands_on.get(e, []))]
-    heads = lookup.heads(draft.db, path)
-    names = [heads[entry].code if entry in heads else entry for entry in path]
-    if len(names) > 40:
-        names[20:-10] = [f"({count(len(names) - 30, 'entry')})"]
-    raise RecordError(
-        f"That would make a cycle of premises: {' → '.join(names)}."
-        " Unlink one step, or use an informing link such as corroborates."
-    )
+    for dependent, premise in steps:
+        if back := graphs.shortest_path(premise, dependent, stands_on.__getitem__):
+            heads = lookup.heads(draft.db, back)
+            names = [heads[id].code if id in heads else id for id in (dependent, *back)]
+            if len(names) > 40:
+                names[20:-10] = [f"({count(len(names) - 30, 'entry')})"]
+            raise RecordError(
+                f"That would make a cycle of premises: {' → '.join(names)}."
+                " Unlink one step, or use an informing link such as corroborates."
+            )

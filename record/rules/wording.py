@@ -1,16 +1,20 @@
 """Whether an assertion still says what it said when a link or a check was fitted to it."""
 
 import hashlib
+import re
 import unicodedata
 from collections.abc import Iterable
 
 UNSEEN = "?"
 """What a link saw of an entry that was missing. It stands for the entry's first wording."""
 
+# A space counts only where it parts two words: "a typical" is not "atypical".
+_IDLE_SPACE = re.compile(r" (?:(?!\w)|(?<!\w ))")
+
 
 def wording(title: str, statement: str) -> str:
     """A short fingerprint of an assertion, blind to white space."""
-    words = "\0".join("".join(part.split()) for part in (title, statement))
+    words = "\0".join(_IDLE_SPACE.sub("", " ".join(part.split())) for part in (title, statement))
     return hashlib.sha256(unicodedata.normalize("NFC", words).encode()).hexdigest()[:16]
 
 
