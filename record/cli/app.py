@@ -20,7 +20,7 @@ _MODULES = ("writing", "reviewing", "asking", "exchanging")
 """Importing one registers its commands. The help lists them in this order."""
 _GROUPS = {"schedule": "Run reviews unattended, from cron."}
 _REMEDIES = {
-    errno.ENOSPC: "Free some space and try again.",
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "Free some space and try again."),
     errno.EACCES: "Check its permissions.",
     errno.EROFS: "Views work here; to write, use a writable copy.",
 }
