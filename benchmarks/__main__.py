@@ -65,7 +65,11 @@ def _parse_arguments() -> tuple[list[str], Bench]:
     add("--no-peers", dest="peers", action="store_false", help="measure only record and floors")
     add("--only", type=_pattern, metavar="REGEX", help="only the rows whose names match")
     add("--skip", type=_pattern, metavar="REGEX", help="leave out the rows whose names match")
-    add("--reuse", action="store_true", help="use the stores that an earlier run built")
+    add(
+        "--reuse",
+        action="store_true",
+        help="use the stores that an earlier run built; only while their format is unchanged",
+    )
     add("--repeats", type=_at_least(1), default=5, help="samples of each job (%(default)s)")
     add("--entries", type=_at_least(100), default=10_000, help="records: its size (%(default)s)")
     add("--checks", type=_at_least(20), help="checks, year: this many checks in each suite")
