@@ -1,6 +1,6 @@
 """The public API. The `record` command is a thin layer over it."""
 
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from record.actions import (
     attaching,
@@ -15,18 +15,25 @@ from record.actions import (
     linting,
     listing,
     log,
+    notifying,
     project,
     questions,
     replaying,
     reporting,
     reviewing,
     runs,
+    scheduling,
     sharing,
     showing,
     todo,
     upkeep,
 )
 from record.actions.project import Place, Project
+from record.errors import RecordError
+from record.views import publishing
+
+if TYPE_CHECKING:
+    from record.actions.tracing import Traced
 
 
 class Record(Project):
@@ -52,6 +59,18 @@ class Record(Project):
         record.import_(record.root / "data")
         return record
 
+    def export(
+        self, destination: Place, *, format: str = "markdown"
+    ) -> "exporting.Exported | Traced":
+        """Write the record out: as Markdown files in a folder, or as one file of PROV-JSON."""
+        if format == "prov":
+            from record.actions import tracing
+
+            return tracing.export(self, destination)
+        if format != "markdown":
+            raise RecordError(f"An export has no format {format!r}. Choose markdown or prov.")
+        return exporting.export(self, destination)
+
     add = editing.add
     edit = editing.edit
     edit_in = editor.edit_in
@@ -68,6 +87,12 @@ class Record(Project):
     runs = runs.runs
     replay = replaying.replay
 
+    install_schedule = scheduling.install
+    remove_schedule = scheduling.remove
+    schedule = scheduling.show
+    schedule_text = scheduling.text
+    notify = notifying.notify
+
     show = showing.show
     list = listing.list_
     search = listing.search
@@ -81,7 +106,8 @@ class Record(Project):
     completions = finding.completions
 
     import_ = importing.import_
-    export = exporting.export
+    graph = publishing.graph
+    site = publishing.site
     sync = sharing.sync
     verify = upkeep.verify
     backup = upkeep.backup

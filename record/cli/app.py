@@ -16,7 +16,7 @@ _ABOUT = """Keep theories, claims, notes and cases, and re-run the checks that t
 
 Exit status: 0 if all is well, 1 if the command found trouble, 2 if it refused.
 """
-_MODULES = ("writing", "reviewing", "asking", "exchanging")
+_MODULES = ("writing", "reviewing", "asking", "publishing", "exchanging", "scheduling")
 """Importing one registers its commands. The help lists them in this order."""
 _GROUPS = {"schedule": "Run reviews unattended, from cron."}
 _REMEDIES = {

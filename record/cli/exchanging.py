@@ -54,7 +54,7 @@ def export(
     """Write the record out."""
     from record.formats.words import count
 
-    done = record().export(destination)
+    done = record().export(destination, format=format)
     return Answer(done, f"Exported {count(done.entries, 'entry')} to {done.destination}")
 
 

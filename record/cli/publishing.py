@@ -1,0 +1,78 @@
+"""The commands that make pictures and pages."""
+
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from record.cli.frame import Answer, MaybeCode, command, record, screen
+
+if TYPE_CHECKING:
+    from record.views.screen import Screen
+
+
+@command("graph", "record graph > graph.svg\nrecord graph CLAIM-001 --format mermaid")
+def graph(
+    code: MaybeCode = None,
+    format: Annotated[
+        Literal["svg", "dot", "mermaid"] | None,
+        Option(help="By default svg, or what --output's suffix names.", case_sensitive=False),
+    ] = None,
+    output: Annotated[
+        str | None, Option("--output", "-o", metavar="FILE", help="Write it to this file.")
+    ] = None,
+    limit: Annotated[
+        int | None,
+        Option(min=0, max=10**9, help="How many nodes at most: 60 by default, 0 for all."),
+    ] = None,
+) -> Answer:
+    """Draw what entries stand on, down to the checks."""
+    from record.actions.picturing import MOST_NODES
+    from record.formats.words import count
+
+    most = MOST_NODES if limit is None else limit
+    drawing = record().graph(code, format=format, limit=most, output=output)
+    warnings = list(drawing.warnings)
+    if drawing.omitted:
+        warnings.append(
+            f"{count(drawing.omitted, 'more node')} did not fit; trouble is drawn first."
+            " Give a code, or a higher --limit."
+        )
+    aside = screen(errors=True)
+    aside.warn(warnings)
+    aside.flush()
+    if output is not None:
+        return Answer(drawing, f"Drew {count(len(drawing.nodes), 'node')} in {output}")
+
+    def verbatim(_: "Screen") -> None:
+        # All three formats are UTF-8, whatever the terminal's encoding is.
+        with suppress(BrokenPipeError), open(sys.stdout.fileno(), "wb", closefd=False) as out:
+            out.write(drawing.text.encode())
+
+    return Answer(drawing, verbatim)
+
+
+@command("site", "record site site/")
+def site(destination: Annotated[str, Argument(metavar="DIR", help="A folder.")]) -> Answer:
+    """Build a static site that opens from disk."""
+    from record.formats.words import count, some
+    from record.views.review import progress_bar
+
+    with progress_bar(screen(errors=True)) as bar:
+        built = record().site(destination, progress=lambda done, total: bar(done, total, "pages"))
+
+    def view(out: "Screen") -> None:
+        out.warn(built.warnings)
+        out.line(
+            f"Built a site of {count(built.entries, 'entry')} and {count(built.checks, 'check')}."
+        )
+        if built.removed:
+            out.line(f"Removed {count(len(built.removed), 'file')} of the earlier site.")
+        if built.withheld:
+            out.wrapped(
+                f"Left out, as git ignores them or they lie outside: {some(built.withheld)}"
+            )
+        out.line(f"Open {built.index}", clip=False)
+
+    return Answer(built, view)

@@ -1,0 +1,1 @@
+"""The dependence graph as SVG, DOT and Mermaid."""

@@ -1,0 +1,110 @@
+"""The use cases whose result is a picture or a page. Each loads its libraries when it is called."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from record.actions import outputs, picturing
+from record.actions.picturing import MOST_NODES, Graph
+from record.actions.project import Place, Project
+from record.errors import RecordError, nearest
+
+_FORMATS = ("svg", "dot", "mermaid")
+_SUFFIXES = {".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".mermaid": "mermaid"}
+_NOT_DRAWN = (".png", ".pdf", ".jpg", ".jpeg", ".eps")
+
+
+@dataclass
+class Drawing(Graph):
+    format: str
+    text: str
+    output: str | None
+
+    def _repr_svg_(self) -> str | None:
+        """A notebook shows this."""
+        return self.text if self.format == "svg" else None
+
+
+@dataclass
+class Site:
+    destination: str
+    index: str
+    built: str
+    entries: int
+    checks: int
+    files: int
+    removed: list[str]
+    """Pages of an earlier site that no longer apply."""
+    withheld: list[str]
+    """Sources that are left out because git ignores them or they lie outside the project."""
+    warnings: list[str]
+
+
+def graph(
+    project: Project,
+    code: str | None = None,
+    *,
+    format: str | None = None,
+    limit: int | None = MOST_NODES,
+    output: Place | None = None,
+) -> Drawing:
+    """The dependence graph down to the checks: of the record, or of what one entry stands on.
+
+    `format` is svg, dot or mermaid; by default the one that `output`'s suffix names, or svg.
+    """
+    from record.views.graph import looks, text
+
+    suffix = Path(output or "").suffix.lower()
+    format = format or _SUFFIXES.get(suffix, "svg")
+    if format not in _FORMATS:
+        raise RecordError(f"A graph has no format {format!r}. {nearest(format, _FORMATS)}")
+    if suffix in _NOT_DRAWN:
+        raise RecordError(f"A graph cannot be drawn as {suffix}. Name a .svg, .dot or .mmd file.")
+    if limit is not None and limit < 0:
+        raise RecordError("The limit is negative. Give a number of nodes, or 0 for all.")
+    found = picturing.graph(project, code, limit or None)
+    if format == "svg":
+        from record.views.graph import svg
+
+        drawn = svg.document(found)
+    else:
+        drawn = text.dot(found) if format == "dot" else text.mermaid(found)
+    if output is not None:
+        signature = looks.SIGNATURE.encode()
+        outputs.replace_file(output, drawn, "graph", lambda present: signature in present[:300])
+    file = None if output is None else str(output)
+    return Drawing(**vars(found), format=format, text=drawn, output=file)
+
+
+def site(
+    project: Project, destination: Place, *, progress: Callable[[int, int], None] | None = None
+) -> Site:
+    """Write a static site that opens from disk, replacing only the files of an earlier one."""
+    from record.actions.snapshot import snapshot
+    from record.formats.words import some
+    from record.views.site.addresses import FOLDERS
+    from record.views.site.pages import Pages
+
+    if Path(destination).resolve() == project.root:
+        raise RecordError("That is the project's own folder. Name one for the site, such as site/.")
+    folder = outputs.SealedFolder(destination, FOLDERS)
+    taken = snapshot(project)
+    files = Pages(taken).files()
+    removed, edited = folder.write(files, progress)
+    warnings = list(taken.report.warnings)
+    if edited:
+        warnings.append(
+            f"Edited or copied pages of an earlier site are still there: {some(edited)}."
+            " Delete them before you send it."
+        )
+    return Site(
+        str(destination),
+        str(Path(destination, "index.html")),
+        taken.atlas.time,
+        len(taken.entries),
+        len(taken.checks),
+        len(files),
+        removed,
+        sorted(taken.private),
+        warnings,
+    )
