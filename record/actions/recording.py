@@ -10,7 +10,7 @@ from record import git
 from record.actions import finding, writing
 from record.actions.checks import Terms
 from record.actions.project import Project
-from record.checkside.fingerprint import digest
+from record.checkside.fingerprint import digest, fingerprint
 from record.checkside.outcome import Outcome, blind_controls
 from record.formats.change import BASELINES, RUNS
 from record.formats.words import canonical
@@ -125,8 +125,9 @@ class Recorder:
         terms = self._terms[job.ref]
         inputs = [item[:3] for item in result.inputs]
         if not any(path == job.path for _, path, _ in inputs):
-            # It died before it could say what it read, and must not match any files.
-            inputs.append(("source", job.path, "unknown"))
+            # It could not say what it read. An error must show, but a pass must match no files.
+            seen = fingerprint("source", f"{self._project.root}/{job.path}")
+            inputs.append(("source", job.path, "unknown" if result.outcome == "passed" else seen))
         manifest = [*inputs, ("terms", "", terms.fingerprint(job.ref, self._settings))]
         for _, path, _, name in result.inputs:
             if name:

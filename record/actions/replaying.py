@@ -11,7 +11,7 @@ from record.actions.checks import Terms
 from record.actions.project import Project
 from record.actions.recording import jobs_for
 from record.actions.runs import Input, Run
-from record.checkside.fingerprint import ABSENT, UNREADABLE, fingerprint
+from record.checkside.fingerprint import ABSENT, UNREADABLE, fingerprint, names
 from record.checkside.outcome import Outcome
 from record.errors import RecordError
 from record.formats import provenance
@@ -51,6 +51,8 @@ def replay(project: Project, run: str) -> Replay:
         root = Path(mirror + job.root)
         root.mkdir(parents=True)
         _restore(project, old, contents, mirror)
+        if job.interpreter:
+            _copy_folders(project, root)
         search = _import_roots(project, old, mirror)
         job = job._replace(root=str(root), tree=mirror + job.tree, mirror=mirror, search=search)
         with closing(Host(interpreter(project.root, project.settings.python), str(root))) as host:
@@ -74,29 +76,45 @@ def _restore(project: Project, old: Run, contents: Mapping[str, bytes], mirror: 
     import shutil
 
     outlines: list[tuple[Path, bool]] = []
-    for each in old.inputs:
+    present = [e for e in old.inputs if e.fingerprint not in (ABSENT, UNREADABLE) and e.path]
+    # Links come first, since other paths may lead through them.
+    for each in sorted(present, key=lambda each: each.kind != "link"):
         target = _place(project, mirror, each.path)
-        if each.kind == "terms" or each.fingerprint in (ABSENT, UNREADABLE):
-            continue
-        if each.kind == "presence":
+        if each.kind in ("presence", "destination"):
             outlines.append((target, each.fingerprint == "folder"))
+            continue
+        _make(target.resolve().parent)
+        if each.kind == "link":
+            goal = os.path.join(os.path.dirname(each.path), each.fingerprint.removeprefix("to "))
+            if not os.path.lexists(target):
+                target.symlink_to(_place(project, mirror, goal))
         elif each.kind in ("folder", "siblings"):
             folder = target.parent if each.kind == "siblings" else target
-            names = os.fsdecode(contents.get(each.text or "", b"")).splitlines()
+            listed = names(contents.get(each.text or "", b""))
             outlines += [(folder, True)]
-            outlines += [(folder / Path(name).name, name.endswith("/")) for name in names]
+            outlines += [(folder / Path(name).name, name.endswith("/")) for name in listed]
+        elif each.text in contents:
+            target.write_bytes(contents[each.text or ""])
+            target.chmod(0o700)  # One script may start another as a program.
         else:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            if each.text in contents:
-                target.write_bytes(contents[each.text or ""])
-            else:
-                # A copy, since the check might write to it.
-                shutil.copy(_original(project, old, each), target)
+            # A copy, since the check might write to it.
+            shutil.copy(_original(project, old, each), target)
     # What the run listed or saw but did not read need only be there.
     for path, is_folder in outlines:
-        (path if is_folder else path.parent).mkdir(parents=True, exist_ok=True)
+        _make(path if is_folder else path.parent)
         if not path.exists():
             path.touch()
+
+
+def _make(folder: Path) -> None:
+    os.makedirs(os.path.realpath(folder), exist_ok=True)  # It may be a link to what is not there.
+
+
+def _copy_folders(project: Project, root: Path) -> None:
+    """A script in another language writes unseen, and may expect the project's folders."""
+    for folder in project.root.glob("[!.]*/"):
+        if not (root / folder.name).exists():
+            (root / folder.name).mkdir()
 
 
 def _original(project: Project, old: Run, each: Input) -> Path:

@@ -182,7 +182,7 @@ def number_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
                 continue
             for part in ("value", "observed", "expected", "ok"):
                 if was.get(part) != now.get(part):
-                    found.append(f"{name}: {part} went from {_apart(was[part], now.get(part))}")
+                    found.append(f"{name}: {part} went from {_apart(was.get(part), now.get(part))}")
     return found
 
 

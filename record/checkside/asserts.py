@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,11 @@ from record.checkside.ledger import LONGEST_TEXT, Ledger
 NAME = "__record_asserts__"
 T = TypeVar("T")
 
+# Any other name could be a helper that asserts nothing, so only libraries' forms count.
+_LIBRARY_ASSERT = re.compile(r"assert_(\w+_)?(allclose|close|equal|less|max_ulp|equal_nulp)")
+_UNITTEST_ASSERT = re.compile(r"assert[A-Z]\w*")
+_COMPILERS = re.compile(r"n?jit|jitclass|(gu)?vectorize|cfunc|stencil|script")
+
 
 class Asserts:
     """Compiles a check's file, and is then called by the asserts in it."""
@@ -24,6 +30,10 @@ class Asserts:
         self._names: list[str] = []
         self._operands: dict[int, list[object]] = {}
         self._recorded: set[tuple[int, int | None, bool, bool]] = set()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # joblib and dask send a function's globals to their workers, where its asserts just raise.
+        return Asserts, (Ledger(),), {"_names": self._names}
 
     def compile(self, source: bytes, path: str, function: str | None) -> CodeType:
         if b"assert" not in source:
@@ -107,7 +117,12 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        if _is_compiled(node):
+            return node
         return self._within(node, stop=node.name != self._function)
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
+        return node if _is_compiled(node) else self._within(node, stop=True)
 
     def visit_While(self, node: ast.While) -> ast.AST:
         return self._within(node, stop=True)
@@ -120,9 +135,10 @@ class _Rewriter(ast.NodeTransformer):
         return ast.fix_missing_locations(ast.copy_location(branch, node))
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
-        # A bare name could be a helper that asserts nothing, so only libraries' forms count.
         callee = _callee(node.value)
-        if callee.startswith(("assert_all", "assert_array_", "assert_almost_", "assert_equal")):
+        if _LIBRARY_ASSERT.fullmatch(callee) or (
+            _UNITTEST_ASSERT.fullmatch(callee) and ast.unparse(node).startswith("self.")
+        ):
             return self._surround(node, node.value)
         return node
 
@@ -143,16 +159,24 @@ class _Rewriter(ast.NodeTransformer):
         if isinstance(test, ast.Compare) and len(test.ops) == 1:
             test.left = _call("left", site, test.left)
             test.comparators = [_call("right", site, test.comparators[0])]
-        elif isinstance(test, ast.Call) and _callee(test).endswith(("close", "equal")):
+        elif isinstance(test, ast.Call) and _callee(test).lower().endswith(("close", "equal")):
             pair = test.args[:2]
             if len(pair) == 2 and not any(isinstance(side, ast.Starred) for side in pair):
                 test.args[:2] = [_call("left", site, pair[0]), _call("right", site, pair[1])]
         return site
 
 
+def _is_compiled(node: ast.FunctionDef | ast.ClassDef) -> bool:
+    """numba and its like can compile a plain assert, but not a call to us."""
+    return any(_COMPILERS.fullmatch(_callee(each) or _name(each)) for each in node.decorator_list)
+
+
 def _callee(node: ast.expr) -> str:
-    function: Any = getattr(node, "func", None)
-    return str(getattr(function, "attr", None) or getattr(function, "id", ""))
+    return _name(getattr(node, "func", None))
+
+
+def _name(node: ast.expr | None) -> str:
+    return str(getattr(node, "attr", None) or getattr(node, "id", ""))
 
 
 def _call(method: str, site: int, *arguments: ast.expr) -> ast.expr:

@@ -6,17 +6,19 @@ import atexit
 import json
 import os
 import random
+import signal
 import sys
 import threading
 import traceback
 from collections.abc import Mapping
 from contextlib import suppress
-from inspect import signature
+from inspect import isasyncgen, iscoroutine, isgenerator, signature
 from types import ModuleType
 from typing import Any, NoReturn
 
 from record.checkside import asserts, libraries, watch
 from record.checkside import fingerprint as fp
+from record.checkside.hooks import Hooks
 from record.checkside.ledger import Ledger, TooManyValues, describe
 
 Job = Mapping[str, Any]
@@ -40,12 +42,10 @@ def run(job: Job, spool: str) -> NoReturn:
 
 
 def _run(job: Job, spool: str) -> int:
-    place = {key: job[key] for key in ("root", "tree", "keep", "mirror")}
-    place["spool"] = spool
+    watcher = watch.Watcher(job["root"], job["tree"], spool, job["keep"], job["mirror"])
     os.chdir(job["root"])
     os.environ["RECORD_SEED"] = str(job["seed"])
-    os.environ[watch.VARIABLE] = json.dumps(place)
-    watcher = watch.Watcher(**place)
+    os.environ[watch.VARIABLE] = json.dumps(watcher.place)
     ledger = Ledger(watcher.emit)
     path = os.path.join(job["root"], job["path"])
     process, status = os.getpid(), 0
@@ -70,8 +70,9 @@ def _run(job: Job, spool: str) -> int:
         watcher.emit("problem", str(error))
     except BaseException as error:
         _report(error, job, watcher, ledger)
+    if module.__name__ == "__main__":
+        _describe(module, watcher)
     _wind_down(module)
-    watcher.finish()
     if os.getpid() == process:
         watcher.emit("end")
     return status
@@ -87,30 +88,54 @@ def _module(job: Job, path: str) -> ModuleType:
 def _run_python(job: Job, module: ModuleType, watcher: watch.Watcher, ledger: Ledger) -> None:
     path, name = str(module.__file__), job["function"]
     sys.argv[:] = [path]
-    sys.path[:0] = dict.fromkeys([os.path.dirname(path), job["root"], *job["search"]])
-    random.seed(job["seed"])
-    if "numpy" in sys.modules:
-        sys.modules["numpy"].random.seed(job["seed"] % 2**32)
-    elif name:
+    sys.path[:0] = dict.fromkeys([os.path.dirname(path), job["root"]])
+    if job["search"]:
+        # In a replay, stored packages go before installed ones, but never hide the stdlib's.
+        at = next((i for i, p in enumerate(sys.path) if libraries.is_installed(p)), len(sys.path))
+        sys.path[at:at] = job["search"]
+    if name and "numpy" not in sys.modules:
         raise Unrunnable(f"{sys.executable} cannot import numpy; install it there")
+    _seed(job["seed"])
 
+    def in_thread(event: Any) -> None:
+        if not isinstance(event.exc_value, SystemExit):
+            _report(event.exc_value, job, watcher, ledger)
+
+    threading.excepthook = in_thread
     recorder = asserts.Asserts(ledger)
     code = recorder.compile(watcher.source(path), path, name)
     setattr(module, asserts.NAME, recorder)
     sys.modules[module.__name__] = module
-    watcher.install()
+    Hooks(watcher).install()
     exec(code, vars(module))
-    function = getattr(module, name, None) if name else module
-    about = (getattr(function, "__doc__", None) or "").strip().partition("\n\n")[0]
-    if function is not None and about:
-        watcher.emit("about", " ".join(about.split())[:1000])
     if name:
         from record.checkside.check import Check
 
+        function = getattr(module, name, None)
         if not callable(function):
             raise Unrunnable(f"{job['path']} has no function {name}; restore it, or detach it")
+        _describe(function, watcher)
         check = Check(job["seed"], ledger=ledger, declare=watcher.declare)
-        function(check) if signature(function).parameters else function()
+        result = function(check) if signature(function).parameters else function()
+        if iscoroutine(result) or isgenerator(result) or isasyncgen(result):
+            raise Unrunnable(f"{name} is async or yields, so it did not run; use a plain function")
+
+
+def _seed(seed: int) -> None:
+    random.seed(seed)
+    if "numpy" in sys.modules:
+        generators = sys.modules["numpy"].random
+        generators.seed(seed % 2**32)
+        # `default_rng()` takes its entropy from here. Forked workers must not share one stream.
+        source, entropy = generators.bit_generator, generators.bit_generator.randbits
+        source.randbits = random.Random(seed + 2**64).getrandbits
+        os.register_at_fork(after_in_child=lambda: setattr(source, "randbits", entropy))
+
+
+def _describe(check: object, watcher: watch.Watcher) -> None:
+    about = str(check.__doc__ or "").strip().partition("\n\n")[0]
+    if about:
+        watcher.emit("about", " ".join(about.split())[:1000])
 
 
 def _become_interpreter(job: Job, path: str, watcher: watch.Watcher) -> NoReturn:
@@ -120,9 +145,12 @@ def _become_interpreter(job: Job, path: str, watcher: watch.Watcher) -> NoReturn
         raise Unrunnable(f"no interpreter runs {suffix} files; name one in record.toml")
     siblings = os.path.join(folder, "*" + suffix)
     watcher.note("siblings", siblings)
-    for name in os.fsdecode(fp.listing("siblings", siblings)).splitlines():
+    for name in fp.names(fp.listing("siblings", siblings)):
         watcher.declare(os.path.join(folder, name), "source")
+    Hooks(watcher).launched(None, job["interpreter"])
     watcher.emit("foreign")
+    # Python ignores this signal, and a program that inherited that would break `yes | head`.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         os.execvp(job["interpreter"][0], [*job["interpreter"], os.path.join(".", job["path"])])
     except OSError as error:
@@ -154,6 +182,13 @@ def _wind_down(module: ModuleType) -> None:
     """What an interpreter does on leaving, and a script may rely on."""
     if module.__name__ == "__main__":
         threading._shutdown()  # type: ignore[attr-defined]
+    else:
+        # A function is over when it returns: stop its pools and workers, and wait for nothing.
+        for stop in reversed(threading._threading_atexits):  # type: ignore[attr-defined]
+            stop()
+        if "multiprocessing" in sys.modules:
+            for worker in sys.modules["multiprocessing"].active_children():
+                worker.kill()
     atexit._run_exitfuncs()
     if module.__name__ == "__main__":
         vars(module).clear()  # Closes the files that it left open.

@@ -1,11 +1,14 @@
 """How each kind of input is summed up, both when a check reads it and when a view looks again.
 
-kind       what is compared
-source     the bytes, with line endings made uniform
-data       the exact bytes
-folder     the names in it
-siblings   the names that match `folder/*.suffix`
-presence   whether it is a file, a folder or absent
+kind          what is compared
+source        the bytes, with line endings made uniform
+data          the exact bytes
+folder        the names in it
+siblings      the names that match `folder/*.suffix`
+presence      whether it is a file, a folder or absent
+link          where a symbolic link leads
+cache HASH    that it is absent, as the run found it, or has this hash, as the run left it
+destination   nothing: it is a folder that the run worked in, which a replay must make
 """
 
 from __future__ import annotations
@@ -17,9 +20,13 @@ import stat
 ABSENT = "absent"
 UNREADABLE = "unreadable"
 CHANGED = "changed while the check ran"
+CACHE = "cache "
 
 # These come and go without anyone having changed the research.
-_UNLISTED = {"__pycache__", ".git", ".record", ".venv", ".DS_Store"}
+_UNLISTED = {
+    *("__pycache__", ".git", ".record", ".venv", ".DS_Store"),
+    *(".ipynb_checkpoints", ".pytest_cache", ".mypy_cache", ".ruff_cache"),
+}
 
 
 def digest(content: bytes) -> str:
@@ -53,8 +60,16 @@ def listing(kind: str, path: str) -> bytes:
     return os.fsencode("\n".join(sorted(names)))
 
 
+def names(listed: bytes) -> list[str]:
+    return os.fsdecode(listed).split("\n") if listed else []
+
+
 def fingerprint(kind: str, path: str) -> str:
+    if kind == "destination":
+        return "folder"
     try:
+        if kind == "link":
+            return f"to {os.readlink(path)}" if os.path.islink(path) else ABSENT
         if kind == "presence":
             return "folder" if stat.S_ISDIR(os.stat(path).st_mode) else "file"
         if kind in ("folder", "siblings"):

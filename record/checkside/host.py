@@ -33,6 +33,9 @@ class Host:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         self._spool = spool
+        # Checks get a temporary folder that is emptied after each, however it ends.
+        self._scratch = os.environ["TMPDIR"] = tempfile.tempdir = spool + "/tmp"
+        os.mkdir(self._scratch)
         self._libraries = _warm_up()
         self._preloaded: list[str] = []
         self._wakeup, alarm = os.pipe()
@@ -92,6 +95,9 @@ class Host:
         answer = report.assemble(
             job, self._spool, status, stopped, output, began - _CLOCK_GRAIN, self._libraries
         )
+        if not os.path.isdir(self._scratch) or os.listdir(self._scratch):
+            shutil.rmtree(self._scratch, ignore_errors=True)
+            os.makedirs(self._scratch, exist_ok=True)
         return {**answer, "began": began / 1e9, "duration": duration}
 
     def _supervise(

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import os
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
+from urllib.parse import unquote, urlsplit
 
 _STDLIB = os.path.dirname(os.__file__) + os.sep
 _OURS = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
@@ -19,6 +23,15 @@ def is_library(path: str) -> bool:
     return is_installed(path) or (path + os.sep).startswith((_STDLIB, _OURS))
 
 
+def top_name(path: str) -> str:
+    """The installed top-level module that a file belongs to; "" if there is none."""
+    if not is_installed(path) or path.startswith(_OURS):
+        return ""
+    inside = path.rpartition("-packages/")[2].removeprefix("__pycache__/")
+    name = inside.partition("/")[0].partition(".")[0]
+    return name if name.isidentifier() else ""
+
+
 @lru_cache(maxsize=1)
 def _distributions(folders: tuple[str, ...]) -> dict[str, tuple[str, str]]:
     """Each distribution's version and metadata folder, read from the folders' names alone."""
@@ -30,8 +43,27 @@ def _distributions(folders: tuple[str, ...]) -> dict[str, tuple[str, str]]:
                 if suffix in (".dist-info", ".egg-info"):
                     name, _, version = stem.partition("-")
                     name = name.lower().replace("_", "-").replace(".", "-")
-                    found[name] = (version.partition("-py")[0], os.path.join(folder, item))
+                    metadata = os.path.join(folder, item)
+                    found[name] = (version.partition("-py")[0] + _build(metadata), metadata)
     return found
+
+
+def _read(metadata: str, name: str) -> str:
+    with suppress(OSError), open(f"{metadata}/{name}", encoding="utf-8", errors="replace") as file:
+        return file.read()
+    return ""
+
+
+def _build(metadata: str) -> str:
+    """Tells apart installs from a folder or from git, where one version covers many builds."""
+    if not os.path.exists(metadata + "/direct_url.json") or "conda" in _read(metadata, "INSTALLER"):
+        return ""
+    files = sorted(
+        line
+        for line in _read(metadata, "RECORD").splitlines()
+        if not line.startswith("..") and ".dist-info/" not in line and ".pyc," not in line
+    )
+    return f" (build {hashlib.sha256(json.dumps(files).encode()).hexdigest()[:8]})"
 
 
 def installed() -> dict[str, str]:
@@ -43,12 +75,20 @@ def installed() -> dict[str, str]:
 
 @lru_cache(maxsize=None)  # noqa: UP033
 def _top_names(metadata: str) -> frozenset[str]:
-    for index in ("RECORD", "top_level.txt"):
-        path = os.path.join(metadata, index)
-        if os.path.isfile(path):
-            with open(path, encoding="utf-8", errors="replace") as lines:
-                return frozenset(line.split("/")[0].split(".")[0].strip() for line in lines)
-    return frozenset()
+    lines = (_read(metadata, "RECORD") or _read(metadata, "top_level.txt")).splitlines()
+    return frozenset(line.split("/")[0].split(".")[0].strip() for line in lines)
+
+
+@lru_cache(maxsize=1)
+def _editables() -> list[tuple[str, str, str]]:
+    """The folder, name and version of each editable install."""
+    found = []
+    for name, (version, metadata) in _distributions(tuple(sys.path)).items():
+        with suppress(ValueError, KeyError):
+            origin = json.loads(_read(metadata, "direct_url.json"))
+            if origin["dir_info"]["editable"]:
+                found.append((unquote(urlsplit(origin["url"]).path) + "/", name, version))
+    return found
 
 
 @lru_cache(maxsize=None)  # noqa: UP033
@@ -60,11 +100,16 @@ def _providers(module: str) -> dict[str, str]:
     return {name: version for name, (version, at) in known.items() if module in _top_names(at)}
 
 
-def versions_of(modules: Iterable[str]) -> dict[str, str]:
-    """The versions of Python and of the distributions that provide these top-level modules."""
+def versions_of(modules: Iterable[str], sources: Iterable[str]) -> dict[str, str]:
+    """The versions of Python, and of whatever provides these top-level modules and these files.
+
+    An editable install's files can stay as they were while another copy is installed in its place.
+    """
     versions = {"python": sys.version.split()[0]}
-    for module in modules:
+    for module in filter(None, modules):
         versions.update(_providers(module))
+    for path in sources:
+        versions.update({name: v for at, name, v in _editables() if path.startswith(at)})
     return versions
 
 
@@ -80,7 +125,7 @@ def loaded(names: Iterable[str]) -> tuple[set[str], list[str]]:
         if not isinstance(path, str) or path.startswith(_OURS):
             continue
         if is_installed(path):
-            libraries.add(path.rpartition("-packages/")[2].split("/")[0].split(".")[0])
+            libraries.add(top_name(path))
         elif not is_library(path):
             files.append(path)
     return libraries, files

@@ -9,13 +9,11 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from record.checkside import fingerprint as fp
-from record.checkside import libraries
+from record.checkside import inputs, libraries
 from record.checkside.outcome import judge
 from record.checkside.output import FAIL, PASS, Output
 
 Job = Mapping[str, Any]
-Events = Mapping[str, list[Any]]
 
 
 def patterns(job: Job) -> list[str]:
@@ -34,6 +32,8 @@ def assemble(
         for line in log:
             if line.endswith(b"\n"):
                 kind, *rest = json.loads(line)
+                if kind == "input":
+                    rest.append(len(events["output"]))
                 events[kind].append(rest[0] if len(rest) == 1 else rest)
     expectations, problems = events["expectation"], events["problem"]
     controls = list(dict(events["control"]).values())
@@ -47,7 +47,14 @@ def assemble(
         _judge_script(job, status, output, expectations, problems)
     outcome, reason = judge(expectations, controls, problems)
     modules = set() if events["foreign"] else base
-    versions = libraries.versions_of(modules.union(*events["libraries"]))
+    reads = map(inputs.Read._make, events["input"])
+    read = inputs.gather(job["root"], spool, reads, events["output"], began)
+    outside = [
+        os.path.normpath(os.path.join(job["root"], name)).removeprefix(job["mirror"])
+        for kind, name, *_ in read
+        if kind == "source" and name and name.startswith(("/", "../"))
+    ]
+    versions = libraries.versions_of(modules.union(events["library"]), outside)
     return {
         "outcome": outcome,
         "reason": reason,
@@ -56,7 +63,7 @@ def assemble(
         "controls": controls,
         "measures": events["measure"],
         "output": output.text() + "".join(events["traceback"]),
-        "inputs": _inputs(job["root"], spool, events, began),
+        "inputs": read,
         "versions": {} if events["foreign"] and len(versions) == 1 else versions,
     }
 
@@ -87,36 +94,3 @@ def _judge_script(
                 "it ran no assert and printed no PASS; add one, or attach it with"
                 " --pass-pattern or --exit-status"
             )
-
-
-def _inputs(root: str, spool: str, events: Events, began: int) -> list[list[str | None]]:
-    """Each input as [kind, path, fingerprint, name of its content in the spool]."""
-    outputs = set(events["output"])
-    written_in = {os.path.dirname(name) or "." for name in outputs}
-    found: dict[tuple[str, str], list[str | None]] = {}
-    for kind, name, value, kept, role, before in events["input"]:
-        path = os.path.join(root, name)
-        after = fp.signature(path) if before and kind != "presence" else before
-        if name in outputs and (kind == "presence" or value == fp.ABSENT or role == "ran"):
-            continue
-        if kind == "folder" and name in written_in and os.path.isdir(path):
-            # The check's own outputs come and go; what it leaves is what a view will find.
-            content = fp.listing(kind, path)
-            value = kept = fp.digest(content)
-            with open(f"{spool}/{kept}", "wb") as file:
-                file.write(content)
-        elif after != before and kind in ("data", "source") and name not in outputs:
-            scratch = after == fp.ABSENT and int(before.split()[2]) >= began
-            if role == "named" or scratch:
-                continue  # Written by a program that the check started.
-            value = fp.CHANGED
-        earlier = found.setdefault((kind, name), [value, kept])
-        if earlier[0] != value and name not in outputs:
-            earlier[0] = fp.CHANGED
-        earlier[1] = earlier[1] or kept
-    return [
-        [kind, name, *rest]
-        for (kind, name), rest in sorted(found.items())
-        if not (kind == "data" and ("source", name) in found)
-        and not (kind == "presence" and any((k, name) in found for k in ("source", "data")))
-    ]

@@ -52,7 +52,12 @@ def operands(pair: list[object]) -> tuple[Any, Any, bool]:
         sides = []
     if len(sides) != 2:
         return None, None, True
-    return recorded(sides[0]), recorded(sides[1]), all(np.isfinite(s).all() for s in sides)
+    left, right = sides
+    worst = None
+    if left.shape == right.shape or 1 in (left.size, right.size):
+        with np.errstate(all="ignore"):
+            worst = int(np.argmax(np.abs(left - right)))
+    return recorded(left, worst), recorded(right, worst), all(np.isfinite(s).all() for s in sides)
 
 
 def _is_plain(value: object) -> bool:

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from record.checkside.fingerprint import ABSENT, CHANGED, UNREADABLE
+from record.checkside.fingerprint import ABSENT, CACHE, CHANGED, UNREADABLE
 
 Inputs = Iterable[Sequence[str]]
 """Each is (kind, path, fingerprint)."""
+
+CONTENTS = ("source", "data", "folder", "siblings")
+"""The kinds of input whose contents a run read. The others only describe its surroundings."""
 
 
 def input_changes(before: Inputs, after: Inputs) -> list[str]:
@@ -15,7 +18,7 @@ def input_changes(before: Inputs, after: Inputs) -> list[str]:
 
 
 def _change(kind: str, path: str, old: str | None, new: str | None) -> str:
-    if old == new or (kind == "presence" and None in (old, new)):
+    if old == new or (kind not in CONTENTS and None in (old, new)):
         return ""
     if kind == "terms":
         return "the way that it is run or judged changed"
@@ -25,7 +28,9 @@ def _change(kind: str, path: str, old: str | None, new: str | None) -> str:
         return f"{path} is {'now' if old is None else 'no longer'} read"
     if new in (ABSENT, UNREADABLE):
         return f"{path} {'was removed' if new == ABSENT else 'cannot be read'}"
-    if old == ABSENT:
+    if kind == "link":
+        return f"{path} now leads {new}"
+    if old == ABSENT and not kind.startswith(CACHE):
         return f"{path} appeared"
     return f"the files in {path} changed" if kind in ("folder", "siblings") else f"{path} changed"
 

@@ -1,6 +1,7 @@
 """The near end of one host process."""
 
 import json
+import shutil
 import subprocess
 import tempfile
 import time
@@ -85,6 +86,8 @@ class Host:
             self._process.wait()
         self._from.close()
         self._errors.close()
+        if self._greeting and self._process.returncode:  # It was killed, and could not tidy up.
+            shutil.rmtree(self._greeting["spool"], ignore_errors=True)
 
     def _greet(self) -> None:
         while not self._greeting:

@@ -1,7 +1,7 @@
 """What goes to a host, and what comes back."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from pydantic import BaseModel, ConfigDict
 
@@ -43,9 +43,8 @@ class Result(BaseModel):
     controls: list[dict[str, Any]] = []
     measures: list[dict[str, Any]] = []
     output: str = ""
-    inputs: list[
-        tuple[Literal["source", "data", "folder", "siblings", "presence"], str, str, str | None]
-    ] = []
+    inputs: list[tuple[str, str, str, str | None]] = []
+    """Each is (kind, path, fingerprint, the hash of its content if that is kept)."""
     versions: dict[str, str] = {}
 
 

@@ -86,6 +86,8 @@ class LocalRunner:
         try:
             return host.run(job)
         except HostDied:
+            if self._closing:
+                raise
             self._unloadable.add(job.preload)
             host.close()
             return self._run(slot, job)

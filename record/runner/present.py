@@ -29,7 +29,13 @@ def command(python: str, code: str) -> tuple[list[str], dict[str, str]]:
     boot = os.path.join(os.path.dirname(libraries.__file__), "boot")
     # The number of threads changes the last bits of a sum, and a replay must give the same ones.
     threads = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
-    environment = {**dict.fromkeys(threads, "1"), **os.environ, "PYTHONHASHSEED": "0"}
+    # With a window to open, `plt.show()` would wait for someone to close it.
+    defaults = {**dict.fromkeys(threads, "1"), "MPLBACKEND": "Agg"}
+    environment = {**defaults, **os.environ, "PYTHONHASHSEED": "0"}
+    tools = os.path.dirname(python)
+    if python != sys.executable and os.path.exists(f"{tools}/../pyvenv.cfg"):
+        # A script that calls `python` means the project's, activated or not.
+        environment["PATH"] = os.pathsep.join([tools, *os.get_exec_path()])
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, [boot, os.getenv("PYTHONPATH")]))
     for name in ("PYTHONOPTIMIZE", "PYTHONINSPECT", "RECORD_WATCH"):
         environment.pop(name, None)
@@ -49,7 +55,13 @@ class Present:
         value = self._seen.get((kind, name))
         if value is None:
             path = name if name.startswith("/") else self._prefix + name
-            value = self.digests.of(path) if kind == "data" else fingerprint.fingerprint(kind, path)
+            if kind == "data":
+                value = self.digests.of(path)
+            elif kind.startswith(fingerprint.CACHE):
+                value = self.fingerprint("data", name)
+                value = fingerprint.ABSENT if kind == fingerprint.CACHE + value else value
+            else:
+                value = fingerprint.fingerprint(kind, path)
             self._seen[kind, name] = value
         return value
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from record.actions.replaying import Replay
 from record.actions.runs import Difference, Run, RunLine
 from record.formats.numbers import findings
+from record.formats.provenance import CONTENTS
 from record.formats.words import count
 from record.views.screen import Screen, bold, dim, mark, styled
 
@@ -46,7 +47,7 @@ def whole(screen: Screen, run: Run) -> None:
         screen.wrapped(sentence, first="  - ")
     screen.heading("Inputs")
     for each in run.inputs:
-        if each.kind not in ("terms", "presence"):
+        if each.kind in CONTENTS:
             kept = "kept     " if each.text else "hash only"
             name = (each.text or each.fingerprint)[:12]
             screen.line(dim(f"  {each.kind:<8} {name:<12} {kept} "), each.path, clip=False)

@@ -4,7 +4,6 @@ Its folder is put on PYTHONPATH. It makes `record` importable where that is not 
 exposing the packages installed beside it.
 """
 
-import atexit
 import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
@@ -25,13 +24,13 @@ def _start() -> None:
     if "RECORD_WATCH" in os.environ:
         import json
 
+        from record.checkside.hooks import Hooks
         from record.checkside.watch import Watcher
 
         place = json.loads(os.environ["RECORD_WATCH"])
         if os.path.isdir(place["spool"]):
             watcher = Watcher(**place)
-            watcher.install()
-            atexit.register(watcher.finish)
+            Hooks(watcher).install()
             if os.path.isfile(sys.argv[0]):
                 watcher.declare(sys.argv[0], "source")
 
