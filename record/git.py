@@ -40,7 +40,23 @@ def ignored(folder: Path, paths: Collection[str]) -> set[str]:
             where = [f"--git-dir={scratch}", "--work-tree=."]
         given = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
         status, answer = _ask(folder, *where, "check-ignore", "-z", "--stdin", given=given)
-    return {path[2:] for path in answer.split("\0") if path} if status in (0, 1) else set(paths)
+    if status in (0, 1):
+        return {path[2:] for path in answer.split("\0") if path}
+    if status == 128 and len(paths) > 1:  # One path in a submodule ends the whole answer.
+        return {path for path in paths if ignored(folder, [path])}
+    return set(paths)
+
+
+def ignored_at(place: str) -> set[str]:
+    """The files and folders at or below a place that its repository ignores, as absolute paths."""
+    tree = work_tree(Path(place))
+    if tree is None:
+        return set()
+    if _ask(tree, "check-ignore", "--quiet", place)[0] == 0:
+        return {place}
+    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    answer = _ask(tree, "--literal-pathspecs", "ls-files", *options, "--", place)[1]
+    return {str(tree / path) for path in answer.split("\0") if path}
 
 
 def private_paths(root: Path, paths: Collection[str]) -> set[str]:

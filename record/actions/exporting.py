@@ -1,15 +1,15 @@
 """Write the record out as Markdown files."""
 
-import json
+import os
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection
 
-from record.actions import sources
+from record.actions import manifest
 from record.actions.notes import notes_of
 from record.actions.project import Place, Project
 from record.checkside.fingerprint import fingerprint, source_digest
@@ -17,8 +17,11 @@ from record.errors import RecordError
 from record.files import write_whole
 from record.formats import codes
 from record.formats.words import count, some
-from record.rules.registers import family, gist, shown
+from record.rules import wording
+from record.rules.registers import Sheet, family, gist, shown
+from record.rules.vocabulary import Vocabulary
 from record.store import graph, history, lookup, texts
+from record.store.entry_index import cites
 
 if TYPE_CHECKING:
     from record.formats.page import Page
@@ -31,6 +34,7 @@ class Exported:
     destination: str
     entries: int
     written: int
+    warnings: list[str] = field(default_factory=list)
 
 
 def export(project: Project, destination: Place) -> Exported:
@@ -40,22 +44,27 @@ def export(project: Project, destination: Place) -> Exported:
     folder = Path(destination)
     if folder.exists() and not folder.is_dir():
         raise RecordError(f"{destination} is a file. Name a folder to export into.")
-    manifest = sources.manifest_of(folder)
+    earlier, vocabulary = manifest.load(folder), project.vocabulary
     pending: dict[str, bytes] = {}
-    blocked, now = [], {}
+    blocked, too_large, now = [], [], {}
     with project.reading() as db:
-        head = max((heads := history.current_heads(db)), key=heads.__getitem__, default="")
-        kinds = {*project.vocabulary.kinds, *lookup.all_kinds(db)}
-        for entry, each in _pages(db):
+        heads = history.current_heads(db)
+        head = max(heads, key=heads.__getitem__, default="")
+        kinds = {*vocabulary.kinds, *lookup.all_kinds(db)}
+        for entry, each in _pages(db, vocabulary):
             name = f"{each.code}.md"
-            content, stated = page.write(each, project.vocabulary, kinds)
-            about = {"digest": source_digest(content), "entry": entry, "head": head}
-            now[name] = {**about, "stated": stating.shorts(stated)}
-            present = fingerprint("source", str(folder / name))
-            if present not in ("absent", about["digest"], manifest.get(name, {}).get("digest")):
+            content, stated = page.write(each, vocabulary, kinds)
+            if stated is None:
+                too_large.append(name)
+            digest = source_digest(content)
+            now[name] = manifest.Written(digest, entry, head, stating.shorts(stated or {}))
+            if _holds(folder / name, digest):
+                continue
+            pending[name] = content
+            is_own = name in earlier and _holds(folder / name, earlier[name].digest)
+            if os.path.lexists(folder / name) and not is_own:
                 blocked.append(name)
-            elif present != about["digest"]:
-                pending[name] = content
+        conflicted = lookup.in_conflict(db)
     if blocked:
         raise RecordError(
             f"{count(len(blocked), 'file')} in {destination} ({some(blocked)}) did not come from an"
@@ -65,45 +74,90 @@ def export(project: Project, destination: Place) -> Exported:
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in pending.items():
         write_whole(folder / name, [content])
-    for name in manifest.keys() - now.keys():
-        # The file of an entry that has since been renumbered.
-        unedited = fingerprint("source", str(folder / name)) == manifest[name]["digest"]
-        if (
-            unedited
-            and Path(name).name == name
-            and manifest[name].get("entry") in {a["entry"] for a in now.values()}
-        ):
+    entries = {written.entry for written in now.values()}
+    for name, written in earlier.items():
+        renumbered = name not in now and written.entry in entries
+        if renumbered and _holds(folder / name, written.digest):
             (folder / name).unlink()
-    write_whole(folder / sources.MANIFEST, [json.dumps(manifest | now, indent=0).encode()])
-    return Exported(str(destination), len(now), len(pending))
+    manifest.save(folder, earlier | now)
+    result = Exported(str(destination), len(now), len(pending))
+    if conflicted:
+        result.warnings.append(
+            f"Of the conflicting edits in {some(conflicted)}, only the standing one was written."
+        )
+    if too_large:
+        result.warnings.append(f"Import would refuse {some(too_large)} as too large.")
+    return result
 
 
-def _pages(db: Connection) -> Iterator[tuple[str, "Page"]]:
+def _holds(path: Path, digest: str) -> bool:
+    return fingerprint("source", str(path)) == digest
+
+
+def _pages(db: Connection, vocabulary: Vocabulary) -> Iterator[tuple[str, "Page"]]:
     from record.formats.page import Page
     from record.formats.sections import DatedNote
 
-    code_of = {id: head.code for id, head in lookup.heads(db).items()}
+    heads = lookup.heads(db)
+
+    def code(id: str) -> str:
+        return heads[id].code if id in heads else id
+
+    # The others are mentions, which the text itself makes.
+    stated = [edge for edge in graph.edges(db) if edge.seen_source]
     links: dict[str, dict[tuple[str, str, str, str], None]] = defaultdict(dict)
-    for edge in graph.edges(db):
-        if edge.seen_source:  # Not a mention that the text itself makes.
-            source, target = (code_of.get(end, end) for end in (edge.source, edge.target))
-            holder = edge.source if edge.source in code_of else edge.target
-            links[holder][source, edge.type, target, edge.caveat] = None
-    ids = list(code_of)
+    for source, type, target, caveat, *_ in stated:
+        links[source if source in heads else target][code(source), type, code(target), caveat] = (
+            None
+        )
+    reworded = _reworded_since(db, vocabulary, heads, stated)
+    ids = list(heads)
     for start in range(0, len(ids), _AT_ONCE):
         sheets = history.sheets(db, ids[start : start + _AT_ONCE])
         notes = notes_of(db, sheets)
         bodies = texts.strings(db, [shown(sheet.get("body")) or "" for sheet in sheets.values()])
+        meant = lookup.resolve_ids(db, {id for s in sheets.values() for id in cites(s).values()})
         for entry, sheet in sheets.items():
-            header: dict[str, Any] = {
-                k: shown(sheet.get(k)) for k in ("title", "statement", "status")
-            }
-            header |= {"tags": list(family(sheet, "tag")), "no_check": shown(sheet.get("no_check"))}
-            header["checks"] = [
-                {"ref": ref, **options} if (options := gist("check ", value)) else ref
-                for ref, value in family(sheet, "check").items()
-            ]
-            own = sorted(links[entry], key=lambda link: (link[1], codes.order(link[2]), link))
-            dated = [DatedNote(note.date, note.title, note.body) for note in notes[entry]]
-            body = bodies[shown(sheet.get("body")) or ""]
-            yield entry, Page(code_of[entry], header, family(sheet, "field"), own, body, dated)
+            yield (
+                entry,
+                Page(
+                    code=code(entry),
+                    header=_header(sheet) | {"reworded_since": sorted(map(code, reworded[entry]))},
+                    fields=family(sheet, "field"),
+                    links=sorted(
+                        links[entry], key=lambda link: (link[1], codes.order(link[2]), link)
+                    ),
+                    body=bodies[shown(sheet.get("body")) or ""],
+                    notes=[DatedNote(note.date, note.title, note.body) for note in notes[entry]],
+                    cites={written: code(meant[id]) for written, id in cites(sheet).items()},
+                ),
+            )
+
+
+def _header(sheet: Sheet) -> dict[str, Any]:
+    header = {key: shown(sheet.get(key)) for key in ("title", "statement", "status", "no_check")}
+    header["tags"] = list(family(sheet, "tag"))
+    header["checks"] = [
+        {"ref": ref, **options} if (options := gist("check ", value)) else ref
+        for ref, value in family(sheet, "check").items()
+    ]
+    return header
+
+
+def _reworded_since(
+    db: Connection,
+    vocabulary: Vocabulary,
+    heads: Mapping[str, lookup.Head],
+    edges: list[graph.Edge],
+) -> dict[str, set[str]]:
+    """What was fitted to each entry's earlier words. Left unsaid, an import would confirm it."""
+    fitted = [(each.entry, each.ref, each.seen) for each in graph.attached(db)]
+    weighty = vocabulary.of_role("needs", "argues")
+    for source, type, target, _, seen_source, seen_target in edges:
+        if type in weighty:
+            fitted += [(source, target, seen_source), (target, source, seen_target)]
+    found = defaultdict(set)
+    for entry, other, seen in fitted:
+        if entry in heads and not wording.fits(seen, heads[entry].wordings):
+            found[entry].add(other)
+    return found

@@ -1,21 +1,16 @@
 """Bring Markdown files into the record, as often as they change."""
 
 import os
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection
-
-from record.actions import sources
+from record.actions import identifying, showing, sources
 from record.actions.project import Place, Project
 from record.actions.sources import Progress, Reading, Skipped
-from record.errors import BadFiles, RecordError
-from record.files import Digests
+from record.errors import BadFiles, NotFound, RecordError
 from record.formats import codes
 from record.formats.change import FOLLOWED
-from record.formats.words import count, some
-from record.rules.registers import family
+from record.formats.words import some
 from record.store import history, lookup
 from record.store.draft import Draft
 
@@ -50,42 +45,54 @@ def import_(
     if code and (len(paths) != 1 or os.path.isdir(paths[0])):
         raise RecordError("--code names one file's entry. Give just that file.")
     kind, code = kind and kind.upper(), code and codes.parse(code)
-    following = {
-        sources.stored_name(project, path): {"kind": kind} if follow else None for path in paths
-    }
-    places = [(path, kind) for path in paths if follow is not False]
+    names = [sources.stored_name(project, path) for path in paths]
+    if follow is False:
+        _stop_following(project, names, dry_run)
+        return Imported(dry_run=dry_run)
     return bring_in(
-        project, places, code, minor, {} if follow is None else following, dry_run, progress
+        project,
+        [(path, kind) for path in paths],
+        code=code,
+        minor=minor,
+        follow=bool(follow),
+        dry_run=dry_run,
+        progress=progress,
     )
 
 
 def bring_in(
     project: Project,
     places: Sequence[tuple[Place, str | None]],
+    *,
     code: str | None = None,
     minor: bool = False,
-    following: dict[str, dict[str, str | None] | None] | None = None,
+    follow: bool = False,
     dry_run: bool = False,
     progress: Progress | None = None,
 ) -> Imported:
+    """Import each place, with the kind that its bare numbers mean."""
     files, skipped = sources.gather(project, places)
-    digests = Digests(project.local / "imported.json")
+    digests = sources.remembered_digests(project)
     with project.reading() as db:
-        reading = sources.read(project, db, files, digests, code, progress)
-        if reading.changed or reading.problems:
-            _refuse_bad_files(project, db, reading)
-    result = Imported(unchanged=len(reading.unchanged), skipped=skipped + reading.skipped)
-    result.dry_run = dry_run
+        reading = sources.Reader(project, db, digests, code).read(files, progress)
+        rivals = identifying.rival_files(project, db, reading) if reading.changed else ()
+        if problems := [*reading.problems, *rivals]:
+            raise BadFiles(sorted(problems))
+    result = Imported(
+        unchanged=len(reading.unchanged),
+        skipped=skipped + reading.skipped,
+        warnings=list(_warnings(project, reading)),
+        dry_run=dry_run,
+    )
     if progress:
         progress(len(files), len(files))
-    if reading.changed or following:
-        named = some(
-            [sources.stored_name(project, place) for place, _ in places] or list(following or ())
-        )
-        with project.writing(f"import {named}{' (minor)' * minor}") as draft:
+    if reading.changed or follow:
+        named = {sources.stored_name(project, place): kind for place, kind in places}
+        with project.writing(f"import {some(list(named))}{' (minor)' * minor}") as draft:
             _merge(project, draft, reading, result, minor)
-            for name, value in (following or {}).items():
-                draft.set(FOLLOWED, name, value)
+            for name, kind in named.items() if follow else ():
+                earlier = draft.value(FOLLOWED, name) or {"kind": None}
+                draft.set(FOLLOWED, name, {"kind": kind or earlier["kind"]})
             if dry_run:
                 draft.discard()
     if not dry_run:
@@ -93,39 +100,34 @@ def bring_in(
     return result
 
 
-def _refuse_bad_files(project: Project, db: Connection, reading: Reading) -> None:
-    """Also finds the files that claim one code, whether or not both have changed."""
-    claims = defaultdict(list)
-    for read in reading.changed:
-        former = codes.former(read.document.fields.get("formerly"))
-        for code in {read.document.code, *(c for c in former if codes.number_of(c) is None)}:
-            claims[code].append(read.source.name)
-    holders = lookup.holders(db, claims)
-    heads = lookup.heads(db, holders.values())
-    code_of = {entry: heads[entry].code for entry in holders.values()}
-    changed = {read.source.name for read in reading.changed}
-    exports = {read.source.name for read in reading.changed if read.exported}
-    for entry, path, _ in lookup.imported_files(db, code_of):
-        rivals = claims.get(code_of[entry], [])
-        if path in changed or not rivals or not os.path.exists(project.root / path):
-            continue
-        # Outside this import, a file of the same name is taken for a copy, and not for a rival.
-        copy = os.path.basename(path) == os.path.basename(rivals[0]) or rivals[0] in exports
-        if path in reading.unchanged or not copy:
-            rivals.append(path)
-    problems = reading.problems + [
-        (names[0], 1, f"{code} is also the code of {some(names[1:])}; renumber or remove one")
-        for code, names in claims.items()
-        if len(names) > 1
-    ]
-    if problems:
-        raise BadFiles(sorted(problems))
+def _stop_following(project: Project, names: Sequence[str], dry_run: bool) -> None:
+    with project.writing(f"stop following {some(names)}") as draft:
+        followed = list(history.values(draft.db, FOLLOWED))
+        for name in names:
+            if name not in followed:
+                raise NotFound(
+                    f"{name} is not followed. Followed: {some(followed, 8) or 'nothing'}."
+                )
+            draft.set(FOLLOWED, name, None)
+        if dry_run:
+            draft.discard()
+
+
+def _warnings(project: Project, reading: Reading) -> Iterator[str]:
+    if names := [read.source.name for read in reading.changed if read.document.two_titles]:
+        yield (
+            f"The heading differs from the title in the front matter of {some(names)}."
+            " The front matter counts, and the heading is kept in the body."
+        )
+    if reading.changed and reading.ignored_places:
+        places = sorted(sources.stored_name(project, place) for place in reading.ignored_places)
+        yield f"Git ignores {some(places)}, but `sync` and `export` share every entry."
 
 
 def _merge(project: Project, draft: Draft, reading: Reading, result: Imported, minor: bool) -> None:
     from record.actions.merging import Merger
 
-    ids, known = _identify(project, draft, reading)
+    ids, known = identifying.identify(project, draft.db, reading.changed)
     listed = {ids[read.document.code]: read.document.code for read in reading.changed}
     paths = {read.source.name: ids[read.document.code] for read in reading.changed}
     for entry, path, _ in lookup.imported_files(draft.db, paths=paths):
@@ -138,87 +140,10 @@ def _merge(project: Project, draft: Draft, reading: Reading, result: Imported, m
     result.updated = [code for entry, code in listed.items() if entry in known and entry in changed]
     result.unchanged += len(known - changed)
     result.conflicts = [
-        {"code": draft.value(entry, "code") or entry, "field": key}
+        {"code": draft.value(entry, "code") or entry, "field": showing.field_name(draft.db, key)}
         for entry, key in merger.conflicts
     ]
-    result.warnings = [
+    result.warnings += [
         f"{path}: {name} holds text that is no code here. It is kept as a field, and links nothing."
         for path, name in merger.unlinked
     ]
-
-
-def _identify(project: Project, draft: Draft, reading: Reading) -> tuple[dict[str, str], set[str]]:
-    """The id for each code in the files, and which of those the record already has.
-
-    A new entry's id is its first code, so that clones that import one file make one entry.
-    """
-    former = {
-        r.document.code: codes.former(r.document.fields.get("formerly")) for r in reading.changed
-    }
-    holders = lookup.holders(draft.db, {*former, *(c for each in former.values() for c in each)})
-    heads = lookup.heads(draft.db, holders.values())
-    ids: dict[str, str] = {}
-    used = set()
-
-    def is_vacated(old: str) -> bool:
-        """An old number may since have gone to another entry, whose file is still there."""
-        if old in former or codes.number_of(old) is None or old not in holders:
-            return old not in former
-        files = family(draft.sheet(holders[old]), "origin")
-        return bool(files) and not any(os.path.exists(project.root / path) for path in files)
-
-    for code, earlier in former.items():
-        if code in holders and (heads[holders[code]].code == code or codes.number_of(code) is None):
-            ids[code] = holders[code]
-        else:
-            vacated = [old for old in earlier if is_vacated(old) and old not in ids]
-            entry = next((holders[old] for old in vacated if old in holders), None)
-            if entry is None or entry in used:
-                entry = min(vacated, key=lambda old: codes.number_of(old) is not None, default=code)
-                while entry in used or entry in heads:
-                    entry += "+"
-            ids.update(dict.fromkeys([code, *vacated], entry))
-        used.add(ids[code])
-    return ids, used & heads.keys()
-
-
-def followed(project: Project, db: Connection) -> tuple[list[tuple[Place, str | None]], list[str]]:
-    """The followed places that are here, and a warning for each that is not."""
-    places: list[tuple[Place, str | None]] = []
-    warnings = []
-    for name, about in history.values(db, FOLLOWED).items():
-        if os.path.exists(project.root / name):
-            places.append((project.root / name, about["kind"]))
-        else:
-            warnings.append(
-                f"{name} is followed but gone. `record import --no-follow {name}` drops it."
-            )
-    return places, warnings
-
-
-def take_in_followed(project: Project) -> list[str]:
-    """Import what has changed in the followed folders, and say what happened."""
-    with project.reading() as db:
-        places, said = followed(project, db)
-    if places:
-        result = bring_in(project, places)
-        if taken := result.added + result.updated:
-            said.append(f"Took in {count(len(taken), 'followed file')}: {some(taken)}.")
-        said += [f"{c['code']} has a conflict in its {c['field']}." for c in result.conflicts]
-        said += result.warnings
-    return said
-
-
-def waiting(project: Project, db: Connection) -> list[str]:
-    """Warnings that followed files have changes which the record has not taken in."""
-    places, said = followed(project, db)
-    if places:
-        files = sources.gather(project, places)[0]
-        reading = sources.read(project, db, files, Digests(project.local / "imported.json"))
-        names = [read.source.name for read in reading.changed] + [p[0] for p in reading.problems]
-        if names:
-            said.append(
-                f"Changes are waiting in {count(len(names), 'followed file')} ({some(names, 2)}),"
-                " so this may be out of date. `record lint` or `record review` takes them in."
-            )
-    return said

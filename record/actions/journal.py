@@ -6,26 +6,35 @@ that the store has and the folder lacks was taken away, most likely by a switch 
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import count as numbers
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from record import git
+from record.actions.renumbering import Renumbered
 from record.errors import NeedsSync, RecordError
 from record.files import write_whole
 from record.formats import journal
 from record.formats.change import FORGOTTEN, Change
-from record.formats.words import count
+from record.formats.words import count, some
 from record.rules.graphs import components
-from record.store import history, index, texts
+from record.store import history, index, lookup, texts
 from record.store.database import local_value, set_local
 
 PART_BYTES = 32 << 20
 """Git hosts refuse very large files, so a long change continues in further parts."""
 
 _NAME = re.compile(r"([0-9a-f]{64})\.jsonl")
+
+
+class Arrival(NamedTuple):
+    needs_scrub: bool
+    """A forgotten text may still lie in a journal file, or in the store's free pages."""
+    renumbered: list[Renumbered]
+    """The entries known here to which another clone has given a new number."""
 
 
 class Journal:
@@ -84,26 +93,74 @@ class Journal:
         for path in list(self.parts(name)):
             path.unlink(missing_ok=True)
 
-    def read(self, name: str) -> tuple[Change, list[journal.Text]]:
+    def read(self, name: str) -> tuple[Change, list[texts.Stored]]:
         def lines() -> Iterator[bytes]:
             for path in self.parts(name):
                 with path.open("rb") as file:
                     yield from file
 
         try:
-            return journal.decode(name, lines())
+            change, brought = journal.decode(name, lines())
         except (ValueError, OSError) as error:
             raise self._damaged(name, str(error)) from None
+        return change, [texts.Stored(t[0], change.texts[t[0]], *t[1:]) for t in brought]
 
-    def take_in(self, db: Connection, unread: Collection[str]) -> bool:
-        """Add changes to the store. Returns whether one of them forgets a text."""
+    def take_in(self, db: Connection, unread: Collection[str]) -> Arrival:
+        """Add changes to the store."""
         arrived: dict[str, Change] = {}
         erased: dict[str, str] = {}
+        held: set[str] = set()
         for name in sorted(unread):
+            arrived[name], brought = self.read(name)
+            texts.put(db, brought)
+            erased.update({text.hash: name for text in brought if text.absent == texts.FORGOTTEN})
+            held.update(text.hash for text in brought if text.content is not None)
+        rows = [row for change in arrived.values() for row in change.rows]
+        before = lookup.heads(db, {row.subject for row in rows if row.key.startswith("collided ")})
+        self._append(db, arrived)
+        forgotten = history.values(db, FORGOTTEN).keys()
+        for text in erased.keys() - forgotten:
+            raise self._damaged(erased[text], "it lacks a text that nobody has forgotten")
+        renumbered = [
+            Renumbered(before[id].code, now.code, now.title)
+            for id, now in lookup.heads(db, before).items()
+            if now.code != before[id].code
+        ]
+        forgets = any(row.subject == FORGOTTEN for row in rows)
+        return Arrival(forgets or not held.isdisjoint(forgotten), renumbered)
+
+    def catch_up(self, db: Connection) -> bool:
+        """Take in unread changes, unless a person must decide or be told. Returns `needs_scrub`."""
+        present, known = self.names(), history.names(db)
+        if known - present:
+            raise self.refuse_gap(db, known - present)
+        arrival = self.take_in(db, present - known)
+        # A new number could turn the code that the user has just typed into another entry's.
+        shared = {code for _, code, _ in lookup.collisions(db)}
+        if shared := shared | {each.from_ for each in arrival.renumbered}:
+            raise NeedsSync(
+                f"Two clones each added {some(sorted(shared))}. Run `record sync`, which keeps both"
+                " entries and gives one a new number."
+            )
+        self.share(db)
+        return arrival.needs_scrub
+
+    def scrub(self, db: Connection) -> list[str]:
+        """Rewrite the files that still hold a forgotten text, and return their names."""
+        forgotten = history.values(db, FORGOTTEN)
+        rewritten = []
+        for name in sorted(history.bringing(db, forgotten) & self.names()):
             change, brought = self.read(name)
-            arrived[name] = change
-            texts.put(db, [texts.Stored(t[0], change.texts[t[0]], *t[1:]) for t in brought])
-            erased.update({text: name for text, absent, _ in brought if absent == texts.FORGOTTEN})
+            if any(text.hash in forgotten and text.content is not None for text in brought):
+                kept = (
+                    (text, texts.FORGOTTEN, None) if text in forgotten else (text, absent, content)
+                    for text, _, absent, content in brought
+                )
+                self._write_lines(name, journal.encode(change, kept))
+                rewritten.append(f"journal/{name}.jsonl")
+        return rewritten
+
+    def _append(self, db: Connection, arrived: Mapping[str, Change]) -> None:
         known = history.names(db) | arrived.keys()
         for name, change in arrived.items():
             for parent in set(change.parents) - known:
@@ -118,21 +175,6 @@ class Journal:
         places = [history.append(db, name, arrived[name]) for [name] in ordered]
         if places:
             index.update(db, places[0])
-        for text in erased.keys() - history.values(db, FORGOTTEN).keys():
-            raise self._damaged(erased[text], "it lacks a text that nobody has forgotten")
-        return any(row.subject == FORGOTTEN for change in arrived.values() for row in change.rows)
-
-    def scrub(self, db: Connection) -> list[str]:
-        """Rewrite the files that still hold a forgotten text, and return their names."""
-        forgotten = history.values(db, FORGOTTEN)
-        rewritten = []
-        for name in sorted(history.bringing(db, forgotten) & self.names()):
-            change, brought = self.read(name)
-            kept = [(t[0], texts.FORGOTTEN, None) if t[0] in forgotten else t for t in brought]
-            if kept != brought:
-                self._write_lines(name, journal.encode(change, kept))
-                rewritten.append(f"journal/{name}.jsonl")
-        return rewritten
 
     def _part(self, name: str, number: int) -> Path:
         return self.folder / (f"{name}.jsonl" if number == 1 else f"{name}.{number}.jsonl")

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from record.actions import importing, showing, sources, writing
+from record.actions import following, showing, sources, writing
 from record.actions.project import Place, Project
 from record.actions.survey import Survey
 from record.checkside.fingerprint import digest
@@ -47,7 +47,7 @@ class Linted:
 
 def lint(project: Project, *paths: Place) -> Linted:
     """Check the record, and each code that these files and folders cite."""
-    warnings = importing.take_in_followed(project)
+    warnings = following.take_in_followed(project)
     cited, unread = _citations(paths)
     if unread:
         warnings.append(

@@ -6,31 +6,24 @@ the record has gained meanwhile stays; where both changed, both values stay, as 
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
-from record.actions import linking, writing
+from record.actions import writing
+from record.actions.link_merging import LinkMerger
 from record.actions.project import Project
 from record.actions.sources import Read
+from record.actions.three_way import OUTDATED, ThreeWay, Was, edits
 from record.formats import codes
-from record.formats.stating import Stated, short, shorts, stated_by
-from record.rules.registers import family, gist, shown
-from record.store import graph, lookup
+from record.formats.document import Document
+from record.formats.stating import LINKS, Stated, short, shorts, stated_by
+from record.rules.registers import family
+from record.store import lookup
 from record.store.draft import Draft
 
-Base = Mapping[str, str | None]
-
-
-class _LinkEdit(NamedTuple):
-    source: str
-    type: str
-    target: str
-    was: str | None
-    caveat: str | None
-    """None if the file no longer states the link."""
-    own: bool
-    """Stated by the source's file, and not as a converse."""
+Pasts = Sequence[Mapping[str, str | None]]
+_PROSE = ("title", "statement", "body")
 
 
 class Merger:
@@ -38,196 +31,128 @@ class Merger:
         self, project: Project, draft: Draft, ids: Mapping[str, str], kinds: set[str]
     ) -> None:
         """`ids` has the id of each code of the files in this import."""
-        self._project, self._draft, self._kinds = project, draft, kinds
-        self._vocabulary = project.vocabulary
-        self._ids = dict(ids)
-        self._link_edits: list[_LinkEdit] = []
+        self._root, self._vocabulary = project.root, project.vocabulary
+        self._draft, self._kinds, self._ids = draft, kinds, dict(ids)
+        self._three_way = ThreeWay(draft)
         self._wording = cache(lambda entry: writing.current_wording(draft, entry))
-        self.conflicts: list[tuple[str, str]] = []
+        self._outdated: set[tuple[str, str]] = set()
+        """(entry, the check or linked entry that was fitted to its earlier words)."""
+        self.conflicts = self._three_way.conflicts
         self.unlinked: list[tuple[str, str]] = []
         """The premise fields that hold something other than codes, by file."""
 
     def merge(self, reads: list[Read], *, minor: bool) -> set[str]:
-        """Empties `reads` as it goes. Returns the entries whose files state something new."""
+        """Empties `reads` as it goes, to save memory. Returns the entries that have changed."""
         draft, changed = self._draft, set()
         draft.load([self._ids[read.document.code] for read in reads])
-        plans = []
-        for read in reads:
-            stated = stated_by(read.document, self._vocabulary, self._kinds)
-            plans.append((read, stated, self._base(self._ids[read.document.code], read, stated)))
-        reads.clear()
-        wanted = {code for read, *_ in plans for code in read.document.cited}
-        for _, stated, base in plans:
-            wanted.update(k.rpartition(" ")[2] for k in (*stated, *base) if k.startswith(_LINKS))
+        plans, wanted = [], set[str]()
+        while reads:
+            document = (read := reads.pop()).document
+            stated = stated_by(document, self._vocabulary, self._kinds)
+            pasts = self._pasts(self._ids[document.code], read, stated)
+            plans.append((read, stated, pasts))
+            wanted.update(document.cited, _meanings(document).values())
+            keys = (key for side in (stated, *pasts) for key in side)
+            wanted.update(key.rpartition(" ")[2] for key in keys if key.startswith(LINKS))
         self._ids = lookup.holders(draft.db, wanted - self._ids.keys()) | self._ids
-        plans.reverse()
+        links = LinkMerger(self._three_way, self._vocabulary, self._ids, self._fitted_to)
         while plans:
-            read, stated, base = plans.pop()
+            read, stated, pasts = plans.pop()
             entry = self._ids[read.document.code]
-            if self._merge_entry(entry, read, stated, base, minor):
+            if self._merge_entry(entry, read, stated, pasts, minor):
                 changed.add(entry)
-        self._merge_links()
-        return changed
+            links.plan(entry, stated, pasts)
+        return changed | links.apply()
 
-    def _base(self, entry: str, read: Read, stated: Stated) -> Base:
-        """What the file stated when the record last read it or wrote it."""
-        draft, sheet = self._draft, self._draft.sheet(entry)
+    def _pasts(self, entry: str, read: Read, stated: Stated) -> Pasts:
+        """What the file stated when the record last wrote it, or when each clone last read it."""
+        sheet = self._draft.sheet(entry)
         if "born" not in sheet:
-            return {}
-        own = [fact for fact in sheet.get(f"origin {read.source.name}", ()) if fact.value]
-        exported = read.exported
-        if (
-            exported
-            and exported["entry"] == entry
-            and not (own and own[-1].tick > exported["tick"])
-        ):
-            return dict(exported["stated"])
-        if own:
-            return dict(own[-1].value["stated"])
+            return ()
+        if read.exported and read.exported.entry == entry:
+            return [read.exported.stated]
+        own = sheet.get(f"origin {read.source.name}", ())
+        if pasts := [fact.value["stated"] for fact in own if fact.value]:
+            return pasts
         for path, origin in family(sheet, "origin").items():
-            if not os.path.exists(self._project.root / path):
-                draft.set(entry, f"origin {path}", None)  # The file has moved.
-                return dict(origin["stated"])
+            if not os.path.exists(self._root / path):
+                self._draft.set(entry, f"origin {path}", None)  # The file has moved.
+                return [origin["stated"]]
         # With no past to go by, a part that the file leaves unsaid contradicts nothing.
         unsaid = [key for key in ("title", "status") if not getattr(read.document, key)]
-        return {key: short(stated[key]) for key in unsaid}
+        return [{key: short(stated[key]) for key in unsaid}]
 
-    def _merge_entry(self, entry: str, read: Read, stated: Stated, base: Base, minor: bool) -> bool:
+    def _merge_entry(
+        self, entry: str, read: Read, stated: Stated, pasts: Pasts, minor: bool
+    ) -> bool:
         draft, document = self._draft, read.document
         is_new = "born" not in draft.sheet(entry)
         before = "" if is_new else writing.current_wording(draft, entry)
-        if is_new or draft.value(entry, "code") in codes.former(stated.get("field formerly")):
-            draft.set(entry, "code", document.code)
+        done = [self._set_code(entry, document)]
         now = shorts(stated)
-        edited = [key for key in {**base, **now} if base.get(key) != now.get(key)]
-        if "body" in edited:
-            draft.keep(document.body)
-        for note in document.notes:
-            draft.keep(note.body.encode())
-        for key in edited:
-            if key.startswith("check "):
-                continue
-            if not key.startswith(_LINKS):
-                self._three_way(entry, key, stated.get(key), base.get(key))
-            if key.startswith("field ") and key in stated:
-                meaning = self._vocabulary.field(key[6:], codes.kind_of(document.code))
-                if meaning and self._vocabulary.link(meaning[0]).role != "informs":
-                    self.unlinked.append((read.source.name, key[6:]))
+        edited = edits(pasts, now)
+        self._keep_texts(document, edited)
+        for key, was in edited.items():
+            if not key.startswith(("check ", *LINKS)):
+                done.append(self._three_way.apply(entry, key, stated.get(key), was))
+            if key.startswith("field ") and key in stated and self._is_weighty(key[6:], document):
+                self.unlinked.append((read.source.name, key[6:]))
         if is_new:
             draft.add(entry, "born", self._wording(entry))
         elif minor:
             writing.mark_minor(draft, entry, before)
-        for key in edited:
+        self._outdated.update((entry, self._ids.get(n, n)) for n in document.reworded_since)
+        for key, was in edited.items():
             if key.startswith("check "):
-                self._merge_check(entry, key, stated.get(key), base.get(key))
-        self._plan_links(entry, stated, base)
-        self._cite(entry, read, stated, is_new)
-        draft.set(entry, f"origin {read.source.name}", {"digest": read.digest, "stated": now})
-        return bool(edited)
+                done.append(self._merge_check(entry, key, stated.get(key), was))
+        self._cite(entry, document, stated, is_new)
+        origin = {"digest": read.digest, "stated": now} | ({"forced": True} if read.forced else {})
+        draft.set(entry, f"origin {read.source.name}", origin)
+        return any(done)
 
-    def _three_way(self, entry: str, key: str, value: Any, was: str | None) -> None:
-        live = self._draft.sheet(entry).get(key)
-        if live is None or key.startswith(("tag ", "note ")):
-            self._draft.set(entry, key, value)
-            return
-        sides = [_decided(key, fact.value) for fact in live]
-        now = _decided(key, value)
-        if any(side != now for side in sides):
-            replacing = [fact for fact, side in zip(live, sides, strict=True) if side in (was, now)]
-            self._draft.set(entry, key, value, replacing)
-            if len(replacing) < len(live):
-                self.conflicts.append((entry, key))
+    def _set_code(self, entry: str, document: Document) -> bool:
+        held = self._draft.value(entry, "code")
+        # A file that still has its temporary code does not undo the entry's numbering.
+        undoes = held and codes.number_of(document.code) is None and codes.number_of(held)
+        return (
+            held != document.code and not undoes and self._draft.set(entry, "code", document.code)
+        )
 
-    def _merge_check(self, entry: str, key: str, options: Any, was: str | None) -> None:
-        earlier = shown(self._draft.sheet(entry).get(key))
-        seen = earlier["seen"] if earlier else [self._wording(entry)]
-        if options == {} and earlier and was is None:
-            return  # Naming a check says nothing against the options that it was attached with.
-        was = short({}) if was is None and earlier and not gist(key, earlier) else was
-        self._three_way(entry, key, None if options is None else {**options, "seen": seen}, was)
+    def _keep_texts(self, document: Document, edited: Mapping[str, Was]) -> None:
+        if "body" in edited:
+            self._draft.keep(document.body)
+        for note in document.notes:
+            self._draft.keep(note.body.encode())
 
-    def _plan_links(self, entry: str, stated: Stated, base: Base) -> None:
-        # By id, so that writing an entry's new number for its temporary code changes nothing.
-        before, after = (self._links_in(entry, side) for side in (base, stated))
-        for link in {**before, **after}:
-            if before.get(link) != short(after.get(link)):
-                self._link_edits.append(
-                    _LinkEdit(*link[:3], before.get(link), after.get(link), link[3])
-                )
+    def _is_weighty(self, field: str, document: Document) -> bool:
+        """Whether a field is for links that bear on standing."""
+        meaning = self._vocabulary.field(field, codes.kind_of(document.code))
+        return meaning is not None and self._vocabulary.link(meaning[0]).role != "informs"
 
-    def _links_in(
-        self, entry: str, stated: Mapping[str, Any]
-    ) -> dict[tuple[str, str, str, bool], Any]:
-        found: dict[tuple[str, str, str, bool], Any] = {}
-        for key, value in stated.items():
-            if key.startswith(_LINKS):
-                link_type, _, code = key[5:].rpartition(" ")
-                other, own = self._ids.get(code, code), key.startswith("link ")
-                found[(entry, link_type, other, own) if own else (other, link_type, entry, own)] = (
-                    value
-                )
-        return found
+    def _fitted_to(self, entry: str, fitted: str) -> str:
+        return OUTDATED if (entry, fitted) in self._outdated else self._wording(entry)
 
-    def _merge_links(self) -> None:
+    def _merge_check(self, entry: str, key: str, options: Any, was: Was) -> bool:
+        if options is None:
+            return self._three_way.apply(entry, key, None, was)
+        if None in was and self._draft.value(entry, key):
+            if not options:
+                return False  # Naming a check says nothing against the options that it has.
+            was = {*was, short({})}
+        seen = self._three_way.last_seen(entry, key) or [self._fitted_to(entry, key[6:])]
+        return self._three_way.apply(entry, key, {**options, "seen": seen}, was)
+
+    def _cite(self, entry: str, document: Document, stated: Stated, is_new: bool) -> None:
         draft = self._draft
-        homes = graph.homes(draft.db) if self._link_edits else {}
-        draft.load({end for edit in self._link_edits for end in (edit.source, edit.target)})
-        # Removals first, so that a link that moves from one file to the other stays.
-        for edit in sorted(
-            self._link_edits, key=lambda edit: (edit.caveat is not None, not edit.own)
-        ):
-            places = linking.stated(draft, self._vocabulary, *edit[:3], homes)
-            if edit.caveat is None:
-                for place in places:
-                    if edit.own or (
-                        draft.value(*place).get("file") and not self._source_states(edit)
-                    ):
-                        self._three_way(*place, None, edit.was)
-            elif not places:
-                place = (edit.source, f"link {edit.type} {edit.target}")
-                earlier = shown(draft.sheet(edit.source).get(place[1]))
-                seen = (
-                    earlier["seen"]
-                    if earlier
-                    else [self._wording(edit.source), self._wording(edit.target)]
-                )
-                draft.set(*place, {"caveat": edit.caveat, "seen": seen, "file": True})
-            elif edit.caveat or edit.was:
-                for place in places:
-                    value = {**draft.value(*place), "caveat": edit.caveat}
-                    if shown(draft.sheet(place[0]).get(place[1])) is None:
-                        # The other end's file has just made the link; both caveats are kept.
-                        both = dict.fromkeys(
-                            filter(None, [draft.value(*place)["caveat"], edit.caveat])
-                        )
-                        draft.set(*place, {**value, "caveat": "; ".join(both)})
-                    else:
-                        self._three_way(*place, value, edit.was or "")
-
-    def _source_states(self, edit: _LinkEdit) -> bool:
-        draft, sheet = self._draft, self._draft.sheet(edit.source)
-        prefix = f"link {edit.type} "
-        origins = (draft.value(edit.source, key) for key in sheet if key.startswith("origin "))
-        named = [
-            k[len(prefix) :] for o in origins if o for k in o["stated"] if k.startswith(prefix)
-        ]
-        ids = lookup.holders(draft.db, named) | self._ids
-        return any(ids.get(code, code) == edit.target for code in named)
-
-    def _cite(self, entry: str, read: Read, stated: Stated, is_new: bool) -> None:
-        draft = self._draft
-        notes = (f"note {key}" for key in family(draft.sheet(entry), "note"))
+        added = [key for key in stated if key.startswith("note ")]
+        notes = [*added, *(f"note {key}" for key in family(draft.sheet(entry), "note"))]
         if is_new or all(draft.value(entry, key) == stated.get(key) for key in (*_PROSE, *notes)):
-            cited = [code for code in read.document.cited if codes.kind_of(code) in self._kinds]
-            writing.set_cites(draft, entry, cited, self._ids)
-        else:
-            added = [key for key in stated if key.startswith("note ")]
+            cited = [code for code in document.cited if codes.kind_of(code) in self._kinds]
+            meant = {code: self._ids.get(m, m) for code, m in _meanings(document).items()}
+            writing.set_cites(draft, entry, cited, self._ids | meant if meant else self._ids)
+        else:  # The record holds prose that the file lacks.
             writing.refresh_cites(draft, self._vocabulary, entry, added)
 
 
-_LINKS = ("link ", "back ")
-_PROSE = ("title", "statement", "body")
-
-
-def _decided(key: str, value: Any) -> str | None:
-    return short(value["caveat"] if value and key.startswith("link ") else gist(key, value))
+def _meanings(document: Document) -> Mapping[str, str]:
+    return document.verbatim.cites if document.verbatim else {}

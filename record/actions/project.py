@@ -10,10 +10,10 @@ from sqlalchemy import Connection
 from record import git, settings
 from record.actions.journal import Journal
 from record.checkside.fingerprint import signature
-from record.errors import NeedsSync, NotFound, RecordError
-from record.formats.words import line, some
+from record.errors import NotFound, RecordError
+from record.formats.words import line
 from record.rules.vocabulary import Vocabulary
-from record.store import history, lookup, schema
+from record.store import schema
 from record.store.database import Database
 from record.store.draft import Draft
 
@@ -97,7 +97,7 @@ class Project:
         try:
             with self.database.transaction(write=True) as db:
                 if catch_up and not self.journal.in_step(db):
-                    forgot = self._catch_up(db)
+                    forgot = self.journal.catch_up(db)
                 draft = Draft(db, reason)
                 yield draft
                 if draft.is_empty():
@@ -120,20 +120,6 @@ class Project:
             rewritten = self.journal.scrub(db)
         self.database.vacuum()
         return rewritten
-
-    def _catch_up(self, db: Connection) -> bool:
-        present, known = self.journal.names(), history.names(db)
-        if known - present:
-            raise self.journal.refuse_gap(db, known - present)
-        forgot = self.journal.take_in(db, present - known)
-        # Renumbering here could turn the code that the user has just typed into another entry's.
-        if shared := sorted({code for _, code, _ in lookup.collisions(db)}):
-            raise NeedsSync(
-                f"Two clones each added {some(shared)}. Run `record sync`, which keeps both"
-                " entries and gives one a new number."
-            )
-        self.journal.share(db)
-        return forgot
 
     def _open_store(self) -> None:
         if not self.database.path.exists():

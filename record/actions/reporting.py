@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from record.actions import importing
+from record.actions import following
 from record.actions.checks import CheckView
 from record.actions.project import Project
 from record.actions.survey import Line, Reason, Survey
@@ -65,7 +65,7 @@ class Report:
 def report(project: Project) -> Report:
     """Each claim with the checks beneath it, and each cause of trouble with what it reaches."""
     with project.reading() as db:
-        return report_on(Survey(project, db), importing.waiting(project, db))
+        return report_on(Survey(project, db), following.waiting(project, db))
 
 
 def report_on(survey: Survey, warnings: list[str]) -> Report:

@@ -7,18 +7,12 @@ from sqlalchemy import Connection
 
 from record import git
 from record.actions.project import MACHINE_LOCAL, Project
+from record.actions.renumbering import Renumbered, renumber
 from record.errors import RecordError
 from record.files import Digests
-from record.formats import codes
+from record.formats.change import FORGOTTEN
 from record.store import history, index, lookup, texts
 from record.store.draft import Draft
-
-
-@dataclass
-class Renumbered:
-    from_: str
-    to: str
-    title: str
 
 
 @dataclass
@@ -32,6 +26,7 @@ class Synced:
     """Whether record.db had to be taken out of git's index."""
     renumbered: list[Renumbered] = field(default_factory=list)
     conflicts: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def sync(project: Project, *, keep: bool = False, drop: bool = False) -> Synced:
@@ -52,7 +47,7 @@ def sync(project: Project, *, keep: bool = False, drop: bool = False) -> Synced:
         if lacking and drop:
             result.backup, result.dropped = _set_aside(project, db, lacking), len(lacking)
             lacking = set()
-        forgot = journal.take_in(db, present - known)
+        arrived = journal.take_in(db, present - known)
         # Before any file's content is written, since it may add what git ignores.
         git.ignore(project.root, (*MACHINE_LOCAL, "/record.db"))
         for name, change in history.load(db, lacking):
@@ -61,13 +56,18 @@ def sync(project: Project, *, keep: bool = False, drop: bool = False) -> Synced:
         journal.share(db)
         result.received, result.sent = len(present - known), len(lacking)
         draft = Draft(db, "renumber entries that were given one code")
-        result.renumbered = _renumber(draft)
-        if result.renumbered:
+        result.renumbered = arrived.renumbered + renumber(draft)
+        if not draft.is_empty():
             journal.write(db, *draft.seal(project.author))
         result.conflicts = lookup.in_conflict(db)
-    if forgot:
+    if arrived.needs_scrub:
         project.scrub()
     result.untracked = first and git.untrack(project.root, "record.db")
+    if git.ignored_at(f"{journal.folder}/{'0' * 64}.jsonl"):
+        result.warnings.append(
+            "Git ignores the files in journal/, so a commit would not share them."
+            " Add the lines !/journal/ and !/journal/*.jsonl to the end of .gitignore."
+        )
     return result
 
 
@@ -87,33 +87,34 @@ def _set_aside(project: Project, db: Connection, lacking: set[str]) -> str:
     backup = project.local / "backups" / time.strftime(f"%Y-%m-%d-%H%M%S-{min(lacking)[:8]}.db")
     backup.parent.mkdir(parents=True, exist_ok=True)
     project.database.copy_to(backup)
+    try:
+        _drop(project, db, lacking)
+    except RecordError:
+        backup.unlink()
+        raise
+    return str(backup)
+
+
+def _drop(project: Project, db: Connection, lacking: set[str]) -> None:
+    forgotten = set(history.values(db, FORGOTTEN))
     history.remove(db, lacking)
     brought: set[str] = set()
     for name, change in history.load(db):
         for parent in lacking.intersection(change.parents):
-            backup.unlink()
             raise RecordError(
                 f"journal/{name}.jsonl follows a change that this journal lacks ({parent[:12]})."
                 " Move that file to the branch where it was made, or run `record sync --keep`."
             )
         brought.update(change.texts)
-    texts.retain(db, brought)
+    # A text that only a dropped change forgot is part of this branch still.
+    revived = (forgotten - history.values(db, FORGOTTEN).keys()) & brought
+    texts.retain(db, brought - revived)
+    for name in sorted(history.bringing(db, revived)):
+        held = project.journal.read(name)[1]
+        if any(text.absent == texts.FORGOTTEN and text.hash in revived for text in held):
+            raise RecordError(
+                f"journal/{name}.jsonl lacks a text that a change from another branch forgot."
+                " Restore that file from git, or run `record sync --keep`."
+            )
+        texts.put(db, [text for text in held if text.hash in revived])
     index.rebuild(db)
-    return str(backup)
-
-
-def _renumber(draft: Draft) -> list[Renumbered]:
-    """Every clone decides alike: a file's entry keeps its code, else the older one does."""
-    rivals = lookup.collisions(draft.db)
-    draft.load([entry for entry, _, _ in rivals])
-    from_file = {e for e, _, _ in rivals if any(k.startswith("origin ") for k in draft.sheet(e))}
-    kept, given, done = set(), set[str](), []
-    for entry, code, _ in sorted(rivals, key=lambda r: (r[0] not in from_file, r[2], r[0])):
-        if code in kept:
-            new = lookup.free_code(draft.db, codes.kind_of(code), given)
-            given.add(new)
-            draft.set(entry, "code", new)
-            draft.set(entry, f"collided {code}", True)
-            done.append(Renumbered(code, new, draft.value(entry, "title")))
-        kept.add(code)
-    return done

@@ -1,27 +1,28 @@
 """Find the files to import, and read those that have changed."""
 
-import json
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import Connection
 
 from record import git
-from record.actions import finding
+from record.actions import finding, manifest
 from record.actions.project import Place, Project
-from record.checkside.fingerprint import digest
+from record.checkside.fingerprint import digest, source_digest
 from record.errors import BadText, NotFound, RecordError
 from record.files import Digests
+from record.formats import naming
 from record.formats.limits import MOST_FILE
+from record.rules.registers import Fact
 from record.store import history, lookup
 
 if TYPE_CHECKING:
     from record.formats.document import Document
 
-MANIFEST = ".record-export.json"
 _SUFFIXES = (".md", ".markdown", ".txt")
 
 Progress = Callable[[int, int], None]
@@ -31,8 +32,8 @@ class Source(NamedTuple):
     name: str
     """The path as the record stores it."""
     path: str
-    named: bool
-    """The user named this file, so it is not skipped in silence."""
+    place: str
+    """The file or folder that the user named."""
     kind: str | None
 
 
@@ -40,8 +41,10 @@ class Read(NamedTuple):
     source: Source
     digest: str
     document: "Document"
-    exported: dict[str, Any] | None
-    """What an export from this record knew of the file: its entry, and what it stated."""
+    forced: bool
+    """Its code was given by hand, and outranks any in its name or heading."""
+    exported: manifest.Written | None
+    """Set if this record wrote the file more lately than it read it."""
 
 
 @dataclass
@@ -57,6 +60,8 @@ class Reading:
     """The entry of each file that is as it was."""
     skipped: list[Skipped] = field(default_factory=list)
     problems: list[tuple[str, int, str]] = field(default_factory=list)
+    ignored_places: set[str] = field(default_factory=set)
+    """Those that git ignores, and that were read all the same since the user named them."""
 
 
 def stored_name(project: Project, given: Place) -> str:
@@ -77,21 +82,26 @@ def gather(
         name = stored_name(project, place)
         path = os.path.normpath(project.root / name)
         if os.path.isfile(path):
-            found[name] = Source(name, path, True, kind)
+            found[name] = Source(name, path, path, kind)
         elif not os.path.isdir(path):
             raise NotFound(f"There is no file or folder {place}.")
         for folder, file in walk(path):
             inner = f"{name}{folder[len(path) :]}/{file}".removeprefix("./")
             if file.startswith("_") or not file.lower().endswith(_SUFFIXES):
                 why = "its name starts with _" if file.startswith("_") else "it is not Markdown"
+                if os.path.isdir(f"{folder}/{file}"):
+                    why = "it is a link to a folder; name it to import it"
                 skipped.append(Skipped(inner, why))
             elif inner not in found:
-                found[inner] = Source(inner, f"{folder}/{file}", False, kind)
+                found[inner] = Source(inner, f"{folder}/{file}", path, kind)
     return list(found.values()), skipped
 
 
 def walk(top: str) -> Iterator[tuple[str, str]]:
-    """(folder, name) of each file below `top`, in order, leaving out hidden and installed ones."""
+    """(folder, name) of each file below `top`, in order, leaving out hidden and installed ones.
+
+    A link to a folder counts as a file, since following it could lead anywhere.
+    """
 
     def refuse(error: OSError) -> None:
         if not isinstance(error, NotADirectoryError):
@@ -100,49 +110,106 @@ def walk(top: str) -> Iterator[tuple[str, str]]:
     for folder, folders, files in os.walk(top, onerror=refuse):
         unwanted = ("__pycache__", "node_modules", "site-packages")
         folders[:] = sorted(f for f in folders if not f.startswith(".") and f not in unwanted)
+        files += [name for name in folders if os.path.islink(os.path.join(folder, name))]
         yield from ((folder, file) for file in sorted(files) if not file.startswith("."))
 
 
-def read(
-    project: Project,
-    db: Connection,
-    sources: Collection[Source],
-    digests: Digests,
-    code: str | None = None,
-    progress: Progress | None = None,
-) -> Reading:
-    known = {path: (entry, seen) for entry, path, seen in lookup.imported_files(db)}
-    kinds = cache(lambda: {*project.vocabulary.kinds, *lookup.all_kinds(db)})
-    manifest = cache(lambda folder: _manifest(db, folder))
-    reading = Reading()
-    for done, source in enumerate(sources):
-        if progress and not done % 100:
-            progress(done, len(sources))
-        entry, seen = known.get(source.name, ("", ""))
-        remembered, signature = digests.known(source.path)
-        if remembered and remembered in seen and not code:
+def remembered_digests(project: Project) -> Digests:
+    return Digests(project.local / "imported.json")
+
+
+class Reader:
+    """Sorts files into those that are new or edited, unchanged, skipped and bad."""
+
+    def __init__(
+        self, project: Project, db: Connection, digests: Digests, code: str | None = None
+    ) -> None:
+        self._project, self._db, self._digests, self._code = project, db, digests, code
+        self._reading = Reading()
+        self._imported: dict[str, tuple[str, str]] = {}
+        for entry, path, seen in lookup.imported_files(db):
+            # A file that clones read in two versions is read again, and what it says now decides.
+            self._imported[path] = (entry, "" if path in self._imported else seen)
+        self._kinds = cache(lambda: {*project.vocabulary.kinds, *lookup.all_kinds(db)})
+        self._manifest = cache(manifest.load)
+        self._tick = cache(lambda change: history.tick_of(db, change))
+        self._ignored = cache(git.ignored_at)
+
+    def read(self, sources: Collection[Source], progress: Progress | None = None) -> Reading:
+        for done, source in enumerate(sources):
+            if progress and not done % 100:
+                progress(done, len(sources))
+            try:
+                self._read(source)
+            except BadText as error:
+                self._reading.problems.append((source.name, error.line, str(error)))
+        return self._reading
+
+    def _read(self, source: Source) -> None:
+        reading = self._reading
+        entry, last = self._imported.get(source.name, ("", ""))
+        if exported := self._exported(source, entry):
+            entry, last = exported.entry, exported.digest
+        remembered, signature = self._digests.known(source.path)
+        if remembered == last and not self._code:
             reading.unchanged[source.name] = entry
-            continue
-        try:
-            content = _content(source)
-            # Git may check a file out with other line endings.
-            now = digest(content.replace(b"\r\n", b"\n") if b"\r" in content else content)
-            digests.learn(source.path, signature, now)
-            folder, file = os.path.split(source.path)
-            exported = manifest(folder).get(file)
-            if not code and (now in seen or (exported and exported["digest"] == now)):
-                reading.unchanged[source.name] = (
-                    exported["entry"] if exported and not entry else entry
-                )
-            elif parsed := _document(project, db, source, content, code, entry, kinds()):
-                reading.changed.append(Read(source, now, parsed, exported))
-            elif source.named:
-                raise BadText("it has no code in its name or first heading; give --code or --kind")
-            else:
-                reading.skipped.append(Skipped(source.name, "it has no code"))
-        except BadText as error:
-            reading.problems.append((source.name, error.line, str(error)))
-    return reading
+            return
+        if not entry and (ignored := self._ignored(source.place)):
+            if source.place in ignored:
+                reading.ignored_places.add(source.place)
+            elif not ignored.isdisjoint([source.path, *map(str, Path(source.path).parents)]):
+                reading.skipped.append(Skipped(source.name, "git ignores it"))
+                return
+        content = _content(source)
+        now = source_digest(content) if b"\r" in content else digest(content)
+        self._digests.learn(source.path, signature, now)
+        if now == last and not self._code:
+            reading.unchanged[source.name] = entry
+            return
+        found, forced = self._document(source, content, entry)
+        if found:
+            reading.changed.append(Read(source, now, found, forced, exported))
+        elif source.path == source.place:
+            raise BadText("it has no code in its name or first heading; give --code or --kind")
+        else:
+            hint = "; --kind makes one of its number" if naming.number_in_name(source.path) else ""
+            reading.skipped.append(Skipped(source.name, f"it has no code{hint}"))
+
+    def _exported(self, source: Source, entry: str) -> manifest.Written | None:
+        folder, _, file = source.path.rpartition("/")
+        written = self._manifest(folder).get(file)
+        # Only an export from this very record says anything of what the record holds.
+        if not written or not (tick := self._tick(written.head)):
+            return None
+        if entry and any(fact.tick > tick for fact in self._origins(source, entry)):
+            return None
+        return written
+
+    def _origins(self, source: Source, entry: str) -> list[Fact]:
+        live = history.sheets(self._db, [entry])[entry].get(f"origin {source.name}", ())
+        return [fact for fact in live if fact.value]
+
+    def _document(
+        self, source: Source, content: bytes, entry: str
+    ) -> tuple["Document | None", bool]:
+        from record.formats import document
+
+        kinds, forced = self._kinds(), bool(self._code)
+        named = self._code or naming.code_in_name(source.path, kinds, source.kind)
+        found = document.read(content, named, kinds, forced=forced)
+        if entry and not forced and (found is None or found.code != entry):
+            # The --code or --kind of its first import need not be given again.
+            forced = any(fact.value.get("forced") for fact in self._origins(source, entry))
+            if forced or found is None:
+                code = finding.code_of(self._db, entry)
+                found = document.read(content, code, kinds, forced=forced)
+        if found and found.checks:
+            try:
+                refs = [finding.ref(self._project, ref, from_root=True) for ref in found.checks]
+            except RecordError as error:
+                raise BadText(str(error), found.checks_line) from None
+            found.checks = dict(zip(refs, found.checks.values(), strict=True))
+        return found, forced
 
 
 def _content(source: Source) -> bytes:
@@ -158,48 +225,3 @@ def _content(source: Source) -> bytes:
         raise BadText("its name is not UTF-8; rename it") from None
     except OSError as error:
         raise BadText(f"it cannot be read ({error.strerror})") from None
-
-
-def _document(
-    project: Project,
-    db: Connection,
-    source: Source,
-    content: bytes,
-    code: str | None,
-    entry: str,
-    kinds: set[str],
-) -> "Document | None":
-    from record.formats import document
-
-    named = code or document.code_in_name(source.path, kinds, source.kind)
-    found = document.read(content, named, kinds, forced=bool(code))
-    if found is None and entry:  # It was given its code by hand when it was first imported.
-        found = document.read(content, finding.code_of(db, entry), kinds)
-    if found and found.checks:
-        try:
-            refs = [finding.ref(project, ref, from_root=True) for ref in found.checks]
-        except RecordError as error:
-            raise BadText(str(error), found.lines["checks"]) from None
-        found.checks = dict(zip(refs, found.checks.values(), strict=True))
-    return found
-
-
-def manifest_of(folder: Place) -> dict[str, Any]:
-    """The note that `export` left in a folder about each file that it wrote there."""
-    try:
-        with open(os.path.join(folder, MANIFEST), "rb") as file:
-            files = json.load(file)
-        return {name: about for name, about in files.items() if about["digest"] and about["head"]}
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
-        return {}
-
-
-def _manifest(db: Connection, folder: str) -> dict[str, Any]:
-    """Only an export from this very record says anything of what the record holds."""
-    files = manifest_of(folder)
-    ticks = {head: history.tick_of(db, head) for head in {a["head"] for a in files.values()}}
-    return {
-        n: {**about, "tick": ticks[about["head"]]}
-        for n, about in files.items()
-        if ticks[about["head"]]
-    }

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from record.actions import importing
+from record.actions import following
 from record.actions.project import Project
 from record.actions.survey import Survey
 from record.formats.words import some
@@ -44,7 +44,7 @@ def todo(project: Project) -> Worklist:
         frees = _freed(survey)
         tasks = [*_check_tasks(survey, frees), *_entry_tasks(survey, frees), *_ruling_tasks(survey)]
         tasks.sort(key=lambda task: (-task.frees, _RANK[task.kind]))
-        return Worklist(tasks, importing.waiting(project, db))
+        return Worklist(tasks, following.waiting(project, db))
 
 
 def _freed(survey: Survey) -> Counter[str]:

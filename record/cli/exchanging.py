@@ -52,10 +52,10 @@ def export(
     ] = "markdown",
 ) -> Answer:
     """Write the record out."""
-    from record.formats.words import count
+    from record.views import exchange
 
     done = record().export(destination, format=format)
-    return Answer(done, f"Exported {count(done.entries, 'entry')} to {done.destination}")
+    return Answer(done, lambda out: exchange.exported(out, done))
 
 
 @command("sync", "record sync && git add journal && git commit -m 'Share the record'")

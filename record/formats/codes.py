@@ -1,6 +1,7 @@
 """Codes such as THEORY-899: their one spelling, and where a text cites them."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator
 
 KIND = r"[A-Za-z][A-Za-z0-9]{0,23}"
@@ -8,7 +9,7 @@ NUMBER = r"[0-9]{1,9}|tmp[a-z0-9]{1,16}"
 # LIT-Jia-2015-1146 is LIT-1146. ANTH-LIT-Jia-2015-1146 belongs to another record.
 _AUTHOR_YEAR = r"(?:(?![A-Z]+-[^\W\d])(?:[^\W\d]{1,40}-){1,4}[0-9]{4}[a-z]?-)?"
 
-_CODE = re.compile(rf"({KIND})[-‑]{_AUTHOR_YEAR}((?i:{NUMBER}))")
+_CODE = re.compile(rf"({KIND})[-‑]{_AUTHOR_YEAR}((?ai:{NUMBER}))")
 # It starts with a plain character class because `re` can then skip ahead quickly.
 _CITATION = re.compile(
     rf"([A-Z](?<![^\W_][A-Z])(?<![A-Z]-[A-Z])[A-Z0-9]{{0,23}})[-‑]{_AUTHOR_YEAR}({NUMBER})(?![^\W_])"
@@ -22,7 +23,8 @@ _NOT_CITING = [
 
 def spell(kind: str, number: int | str) -> str:
     digits = str(number).lower()
-    return f"{kind.upper()}-{int(digits):03d}" if digits.isdigit() else f"{kind.upper()}-{digits}"
+    # Interned, since a large import holds each code many times over.
+    return sys.intern(f"{kind.upper()}-{digits.lstrip('0').zfill(3)}")
 
 
 def parse(text: str) -> str | None:

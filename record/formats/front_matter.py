@@ -1,6 +1,7 @@
 """YAML front matter, with every value kept as the text that was typed."""
 
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -11,6 +12,11 @@ from record.formats.limits import MOST_FRONT_MATTER, MOST_NESTING
 
 _OPENING = re.compile(r"\s*+---[ \t]*\n")
 _CLOSING = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
+
+# TOML, or YAML below a comment or a heading.
+_MISPLACED = re.compile(
+    r"\s*+(?:\+\+\+\n|(?:<!--|# )[^\n]*+\s*+---\n[a-z_]+:\s(?:[^\n]++\n)+?---\n)"
+)
 
 
 def cut(text: str) -> tuple[str | None, int]:
@@ -24,6 +30,12 @@ def cut(text: str) -> tuple[str | None, int]:
     if closing.start() > MOST_FRONT_MATTER:
         raise BadText(f"the front matter is over the limit of {MOST_FRONT_MATTER:,} characters")
     return "\n" * opening[0].count("\n") + text[opening.end() : closing.start() + 1], closing.end()
+
+
+def refuse_misplaced(text: str) -> None:
+    """Front matter that was taken for prose would lose its status and links without a word."""
+    if _MISPLACED.match(text):
+        raise BadText("front matter must be YAML between lines of ---, at the very top; move it")
 
 
 def load(source: str) -> tuple[dict[str, Any], dict[str, int]]:
@@ -67,7 +79,7 @@ def _value(event: Any, events: Iterator[Any], depth: int, lines: dict[str, int])
             raise BadText("a key must be plain text; quote a value that starts with { or [", line)
         if key in mapping:
             raise BadText(f"the key {key!r} is a duplicate; keep one", line)
-        mapping[key] = _value(next(events), events, depth + 1, lines)
+        mapping[sys.intern(key)] = _value(next(events), events, depth + 1, lines)
         if not depth:
             lines[key] = line
     return mapping

@@ -59,6 +59,9 @@ def decode(name: str, lines: Iterable[bytes]) -> tuple[Change, list[Text]]:
     change = Change(**header, rows=rows) if header else None
     if change is None or change.hash() != name:
         raise ValueError("its content does not match its name")
+    born, coded = ({row.subject for row in rows if row.key == key} for key in ("born", "code"))
+    if not born <= coded:
+        raise ValueError("it adds an entry without a code")
     if {text[0] for text in texts} != change.texts.keys():
         raise ValueError("some of its texts are missing")
     if any(absent == "withheld" and not change.texts[text] for text, absent, _ in texts):

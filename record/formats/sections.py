@@ -8,11 +8,16 @@ from typing import NamedTuple
 from record.errors import BadText
 from record.formats import words
 
-_ANY_NOTE = re.compile(r"[0-9]{4}-[0-9]{1,2}-[0-9]")
-_NOTE = re.compile(r"note of +([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})(?![0-9]) *[:,—–-]*(.*)", re.I)
+_ANY_NOTE = re.compile(r"-[0-9]{1,2}-[0-9]")
+_NOTE = re.compile(
+    r"note\s+of\s+([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})(?![0-9])\s*(?:[:,—–]|-+)?(.*)", re.I
+)
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 _FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})(.*)")
 _FIRST_LINE = re.compile(r"(?:\s*+<!--.*?-->){0,20}+\s*+([^\n]*)(\n=+[ \t]*(?:\n|\Z))?", re.S)
+
+_STATUS = re.compile(r"(?:#{2,3} +status:?|(?:[-*•] +|## +)?\**status\**:\**(.*?))\s*+", re.I)
+_OPENING_LENGTH = 1000
 
 
 class DatedNote(NamedTuple):
@@ -32,13 +37,24 @@ def first_line(text: str) -> tuple[str, bool, str]:
     return words.line(match[1]), bool(match[2]), rest
 
 
-def split_notes(text: str, offset: int, *, pasted: bool) -> tuple[str, list[DatedNote]]:
-    """Take the dated sections out of a body. `offset` is the number of lines before the text."""
+def status_in(body: str) -> str:
+    """The status as decision logs give it: under a heading "Status", or on a line of its own."""
+    lines = (line for line, level, _ in _lines(body[:_OPENING_LENGTH], pasted=True) if level)
+    for line in lines:
+        if match := _STATUS.fullmatch(line):
+            status = (match[1] or "").strip() or next(filter(str.strip, lines), "")
+            return "" if status.startswith("#") else words.line(status.replace("*", ""))
+    return ""
+
+
+def split_notes(text: str, file: str, *, pasted: bool) -> tuple[str, list[DatedNote]]:
+    """Take the dated sections out of the text that a file ends with."""
     if not _ANY_NOTE.search(text):
         return words.paragraphs(text), []
     body: list[str] = []
     found: list[tuple[str, str, list[str]]] = []
     into, depth = body, 0
+    offset = file.count("\n") - text.count("\n")
     for number, (line, level, heading) in enumerate(_lines(text, pasted), offset + 1):
         match = _NOTE.fullmatch(heading)
         # Without a # before it, "Note of 2026-10-30 was wrong" is only a sentence.

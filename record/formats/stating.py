@@ -5,7 +5,8 @@ Links are keyed by the codes as written: "link TYPE TARGET", or "back TYPE SOURC
 
 import hashlib
 import re
-from collections.abc import Container, Iterator, Mapping
+import sys
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from record.formats import codes, words
@@ -14,9 +15,15 @@ from record.formats.document import Document
 from record.rules.vocabulary import Vocabulary
 
 Stated = dict[str, Any]
+LINKS = ("link ", "back ")
 
 _NOTHING = ("", "null", "~", "none", "n/a", "-")
-_DRESSED = re.compile(r"\[\[(.*)\]\]|\[([^\]]*)\]\(.*\)")
+_DRESSED = re.compile(r"\[\[([^\]]*)\]\]|\[([^\]]*)\]\([^)]*\)")
+_BETWEEN = re.compile(r" ?[,;] ?(?:and )?| and | & ")
+_REMARKED = re.compile(r"([^ ]+) (?:\(([^()]+)\)|[—–-]+ (.+))")
+_DASH = re.compile(r" ?[—–]+ ?| -++ ")
+_ASIDE = re.compile(r"[-:;,.] |[.:]$| (?=[(\[]|(?:by|on|in|as|since) )")
+_REMARK = "field status_remark"
 
 
 def text_name(content: bytes) -> str:
@@ -35,8 +42,10 @@ def shorts(stated: Mapping[str, Any]) -> dict[str, str | None]:
 
 
 def stated_by(document: Document, vocabulary: Vocabulary, kinds: Container[str]) -> Stated:
-    kind = codes.kind_of(document.code)
-    status = vocabulary.known_status(kind, document.status) or document.status
+    kind, verbatim = codes.kind_of(document.code), document.verbatim
+    status, remark = _status(document.status, kind, vocabulary)
+    if verbatim and verbatim.status and verbatim.status == document.status:
+        status, remark = verbatim.status, ""
     parts = {
         "title": document.title or document.code,
         "statement": document.statement,
@@ -49,16 +58,45 @@ def stated_by(document: Document, vocabulary: Vocabulary, kinds: Container[str])
     stated.update({f"check {ref}": options for ref, options in document.checks.items()})
     for name, value in document.fields.items():
         _state_field(stated, name, value, document.code, vocabulary, kinds)
-    if document.verbatim:
-        stated.update({f"field {name}": value for name, value in document.verbatim.fields.items()})
-        for link in document.verbatim.links:
-            forward = codes.parse(link.source) == document.code
-            if other := codes.parse(link.target if forward else link.source):
-                stated[f"{'link' if forward else 'back'} {link.type} {other}"] = link.caveat
+    if remark:
+        other = stated.get(_REMARK)
+        stated[_REMARK] = [remark, other] if other else remark
+        if status == "Superseded" and (by := _code(remark.removeprefix("by "), None)):
+            _state_link(stated, f"link superseded_by {by}", "")
+    if verbatim:
+        stated.update({f"field {name}": value for name, value in verbatim.fields.items()})
+        for link in verbatim.links:
+            key = link_key(document.code, link.source, link.type, link.target)
+            _state_link(stated, key, link.caveat)
     for date, title, body in document.notes:
         note = {"date": date, "title": title, "body": text_name(body.encode())}
         stated[note_key(note, stated)] = note
     return stated
+
+
+def link_key(code: str, source: str, type: str, target: str) -> str:
+    """How the file of `code` states a link."""
+    return f"link {type} {target}" if source == code else f"back {type} {source}"
+
+
+def joined(*caveats: str) -> str:
+    """A link that is written twice keeps the caveats of both."""
+    return "; ".join(dict.fromkeys(filter(None, caveats)))
+
+
+def _status(typed: str, kind: str, vocabulary: Vocabulary) -> tuple[str, str]:
+    """The status, and the remark after it.
+
+    Taken whole, "Rejected (see CLAIM-7)" would be an unknown status, which retires nothing.
+    """
+    if known := vocabulary.known_status(kind, typed):
+        return known, ""
+    for pattern in (_DASH, _ASIDE):
+        word, *remark = pattern.split(typed, maxsplit=1)
+        if known := vocabulary.known_status(kind, word.strip("*_`")):
+            return known, "".join(remark)
+    word, *remark = _DASH.split(typed, maxsplit=1)
+    return (word, "".join(remark)) if word else (typed, "")
 
 
 def _state_field(
@@ -73,32 +111,53 @@ def _state_field(
     else:
         items = list(_items(value, None)) if name.strip() not in ("formerly", "") else []
         if not items or not all(o and o != code and codes.kind_of(o) in kinds for o, _ in items):
-            stated[f"field {name}"] = value
+            stated[sys.intern(f"field {name}")] = value
             return
     link_type, backwards = meaning or (words.line(name), False)
     for other, caveat in items:
-        key = f"{'back' if backwards else 'link'} {link_type} {other}"
         if other:
-            stated[key] = stated.get(key) or caveat
+            _state_link(stated, f"{'back' if backwards else 'link'} {link_type} {other}", caveat)
+
+
+def _state_link(stated: Stated, key: str, caveat: str) -> None:
+    stated[key] = joined(stated[key], caveat) if key in stated else caveat
 
 
 def _items(value: Any, kind: str | None) -> Iterator[tuple[str | None, Any]]:
-    """(code, caveat) for each item that names an entry, and (None, item) for each other."""
+    """(code, caveat) for each item that names an entry, and (None, item) for each other.
+
+    Given the kind that bare numbers mean, the field is known to hold links, and is read freely.
+    """
     for item in value if isinstance(value, list) else [value]:
         if isinstance(item, str):
-            parts = [part.strip() for part in item.replace(";", ",").split(",")]
-            found = [_code(part, kind) for part in parts if part.lower() not in _NOTHING]
-            if not all(found) and all(map(codes.parse, spaced := " ".join(parts).split())):
-                found = list(map(codes.parse, spaced))
-            yield from ((code, "") for code in found) if all(found) else [(None, item)]
-            continue
-        named, caveat = None, None
-        if isinstance(item, dict) and item.keys() <= {"code", "caveat"}:
-            named, caveat = item.get("code"), item.get("caveat", "")
-        elif isinstance(item, dict) and len(item) == 1:
-            [(named, caveat)] = item.items()
-        code = _code(named, kind) if isinstance(named, str) and isinstance(caveat, str) else None
-        yield (code, words.line(str(caveat))) if code else (None, item)
+            yield from _in_text(item, kind)
+        elif isinstance(item, list) and kind:  # YAML's reading of [[CLAIM-1]]
+            yield from _items(item, kind)
+        else:
+            named, caveat = None, None
+            if isinstance(item, dict) and item.keys() <= {"code", "caveat"}:
+                named, caveat = item.get("code"), item.get("caveat", "")
+            elif isinstance(item, dict) and len(item) == 1:
+                [(named, caveat)] = item.items()
+            texts = isinstance(named, str) and isinstance(caveat, str)
+            code = _code(str(named), kind) if texts else None
+            yield (code, words.line(str(caveat))) if code else (None, item)
+
+
+def _in_text(text: str, kind: str | None) -> Sequence[tuple[str | None, str]]:
+    if code := _code(text, kind):
+        return [(code, "")]
+    line = words.line(text)
+    parts = [part for part in _BETWEEN.split(line) if part.lower() not in _NOTHING]
+    spaced = (word for part in parts for word in part.split())
+    if all(_code(part, kind) for part in parts) and (parts or kind):
+        return [(_code(part, kind), "") for part in parts]
+    if parts and all(_code(word, None) for word in spaced):
+        return [(_code(word, None), "") for part in parts for word in part.split()]
+    remarked = _REMARKED.fullmatch(line) if kind else None
+    if remarked and (code := _code(remarked[1], None)):
+        return [(code, remarked[2] or remarked[3])]
+    return [(None, text)]
 
 
 def _code(text: str, kind: str | None) -> str | None:

@@ -52,6 +52,10 @@ def names(db: Connection) -> set[str]:
     return set(db.scalars(select(changes.c.hash)).all())
 
 
+def parents(db: Connection) -> dict[str, list[str]]:
+    return {name: each.split() for name, each in db.execute(select(*changes.c["hash", "parents"]))}
+
+
 def tick_of(db: Connection, name: str) -> int | None:
     tick: int | None = db.scalar(select(changes.c.tick).where(changes.c.hash == name))
     return tick

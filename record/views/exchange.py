@@ -1,12 +1,17 @@
 """The results of importing, syncing and verifying."""
 
 from collections import defaultdict
+from typing import TYPE_CHECKING
 
+from record.actions.exporting import Exported
 from record.actions.importing import Imported
 from record.actions.sharing import Synced
 from record.actions.upkeep import Forgotten, Verified
 from record.formats.words import count, some
 from record.views.screen import Screen, bold, dim, mark
+
+if TYPE_CHECKING:
+    from record.actions.tracing import Traced
 
 
 def imported(screen: Screen, result: Imported) -> None:
@@ -29,6 +34,12 @@ def imported(screen: Screen, result: Imported) -> None:
     )
 
 
+def exported(screen: Screen, result: "Exported | Traced") -> None:
+    screen.line(f"Exported {count(result.entries, 'entry')} to {result.destination}", clip=False)
+    if isinstance(result, Exported):
+        screen.warn(result.warnings)
+
+
 def synced(screen: Screen, result: Synced) -> None:
     screen.line(f"Took in {count(result.received, 'change')}; wrote {result.sent:,} to journal/.")
     if result.dropped:
@@ -46,6 +57,7 @@ def synced(screen: Screen, result: Synced) -> None:
         screen.warn(
             [f"Conflicting edits await a choice in {some(result.conflicts, 8)}; see `record show`."]
         )
+    screen.warn(result.warnings)
     if result.sent or result.renumbered:
         screen.line(dim("Commit journal/ to share it."))
 
