@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Literal
 
-from record.actions import finding, importing
+from record.actions import finding, following
 from record.actions.checks import CheckView
 from record.actions.project import Project
 from record.actions.questions import Step, steps_of
@@ -15,7 +15,7 @@ from record.rules.check_state import STATES
 from record.rules.standing import STANDINGS, TROUBLE
 from record.store.draft import now
 
-MOST_NODES = 60
+MOST_NODES = 150
 _CHECK = "check:"
 """Starts the id of a check's node. No code has a colon in it."""
 _ALWAYS_DRAWN = ("CLAIM", "THEORY")
@@ -72,7 +72,7 @@ def graph(project: Project, code: str | None, limit: int | None) -> Graph:
         top = None if code is None else finding.entry(db, code)
         atlas = Atlas(Survey(project, db, [top.id] if top else None))
         drawn = atlas.beneath(top.code, limit) if top else atlas.whole(limit)
-        drawn.warnings = importing.waiting(project, db)
+        drawn.warnings = following.waiting(project, db)
         return drawn
 
 
@@ -134,9 +134,9 @@ class Atlas:
             step, cause = self._steps[code], self._survey.verdicts[self._ids[code]].cause
             group = cause if step.standing in TROUBLE else None
             seen[group] = repeat = seen.get(group, -1) + 1
-            own_check = bool(cause and cause.problem == "check")
+            refuted = bool(cause and self._survey.standing(cause.entry) == "failing")
             ranks[code] = (
-                (0, repeat, not own_check, _badness(step.standing))
+                (0, repeat, not refuted, _badness(step.standing))
                 if group
                 else (1, step.kind != "CLAIM", False, _badness(step.standing))
             )
@@ -172,6 +172,8 @@ class Atlas:
             )
             for link in step.premises
         ]
+        for edge in edges if step.standing == "retired" else ():
+            edge.problem = False
         return sorted(edges, key=lambda edge: not edge.problem)
 
     def _below(self, id: str) -> list[str]:

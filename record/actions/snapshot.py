@@ -1,13 +1,15 @@
 """All that a site shows, read in one transaction so that no lock is held while it is drawn."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from sqlalchemy import Connection
 
 from record import git
-from record.actions import importing, runs, showing
+from record.actions import following, runs, showing
 from record.actions.checks import CheckView
+from record.actions.notes import Note
 from record.actions.picturing import Atlas
 from record.actions.project import Project
 from record.actions.reporting import Report, report_on
@@ -47,44 +49,77 @@ class Snapshot:
 def snapshot(project: Project) -> Snapshot:
     with project.reading() as db:
         survey = Survey(project, db)
-        report = report_on(survey, importing.waiting(project, db))
+        report = report_on(survey, following.waiting(project, db))
         ids = list(survey.heads)
         entries = {
             entry.code: entry
             for start in range(0, len(ids), _AT_ONCE)
             for entry in showing.entries(survey, ids[start : start + _AT_ONCE])
         }
-        checks = _histories(db, survey.checks.views(sorted(survey.checks.states)))
+        notes = [note for entry in entries.values() for note in entry.notes if note.runs]
+        views = survey.checks.views(sorted(survey.checks.states))
+        latest = {
+            view.ref: [brief.id for brief in stored.briefs(db, ref=view.ref, most=MOST_RUNS + 1)]
+            for view in views
+        }
+        deciding = [view.run for view in views if view.run]
+        made = _runs(db, chain(deciding, *latest.values(), *(note.runs for note in notes)))
         kept = {
             (each.path, each.text)
-            for check in checks.values()
-            for each in (check.deciding.inputs if check.deciding else ())
+            for id in deciding
+            for each in made[id].inputs
             if each.kind == "source" and each.text
         }
-        private = git.private_paths(project.root, {path for path, _ in kept})
+        paths = {path for path, _ in kept} | {_file(run) for run in made.values()}
+        private = git.private_paths(project.root, paths)
         contents = texts.strings(db, {name for path, name in kept if path not in private})
-        sources = {key: contents[key[1]] for key in sorted(kept) if key[0] not in private}
-        return Snapshot(project.root.name, report, entries, checks, Atlas(survey), sources, private)
-
-
-def _histories(db: Connection, views: Collection[CheckView]) -> dict[str, CheckHistory]:
-    latest = {
-        view.ref: [brief.id for brief in stored.briefs(db, ref=view.ref, most=MOST_RUNS + 1)]
+        atlas = Atlas(survey)
+    _unquote([run for run in made.values() if _file(run) in private], notes, views)
+    sources = {key: contents[key[1]] for key in sorted(kept) if key[0] not in private}
+    checks = {
+        view.ref: CheckHistory(
+            view,
+            [made[id] for id in latest[view.ref][-MOST_RUNS:]],
+            len(latest[view.ref]) > MOST_RUNS,
+            made[view.run] if view.run else None,
+        )
         for view in views
     }
-    ids = list({id for each in latest.values() for id in each} | {v.run for v in views if v.run})
+    return Snapshot(project.root.name, report, entries, checks, atlas, sources, private)
+
+
+def _runs(db: Connection, wanted: Iterable[str]) -> dict[str, Run]:
+    ids = list(set(wanted))
     # What a check printed can quote any file that it read, so it never reaches a site.
-    whole = {
+    return {
         run.id: replace(run, output="")
         for start in range(0, len(ids), _AT_ONCE)
         for run in runs.load(db, ids[start : start + _AT_ONCE])
     }
-    return {
-        view.ref: CheckHistory(
-            view,
-            [whole[id] for id in latest[view.ref][-MOST_RUNS:]],
-            len(latest[view.ref]) > MOST_RUNS,
-            whole[view.run] if view.run else None,
-        )
-        for view in views
-    }
+
+
+def _file(run: Run) -> str:
+    return run.ref.partition("::")[0]
+
+
+def _unquote(private: Iterable[Run], notes: Iterable[Note], views: Iterable[CheckView]) -> None:
+    """A run's results quote its docstring and its asserts. Take those out, and keep the numbers."""
+    quotes: dict[str, dict[str, str]] = {}
+    for run in private:
+        quotes[run.id] = found = {f" {run.about}\n": "\n"} if run.about else {}
+        run.about = ""
+        for each in run.expectations:
+            if each["kind"] == "assert" and ": " in each["name"]:
+                found[each["name"]] = f"the assert on {each['name'].partition(':')[0]}"
+        run.expectations = [e | {"name": found.get(e["name"], e["name"])} for e in run.expectations]
+
+    def without(text: str, ids: Iterable[str]) -> str:
+        for id in ids:
+            for quote, instead in quotes.get(id, {}).items():
+                text = text.replace(quote, instead)
+        return text
+
+    for note in notes:
+        note.body = without(note.body, note.runs)
+    for view in views:
+        view.detail = without(view.detail, [view.run or ""])

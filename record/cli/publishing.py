@@ -24,7 +24,7 @@ def graph(
     ] = None,
     limit: Annotated[
         int | None,
-        Option(min=0, max=10**9, help="How many nodes at most: 60 by default, 0 for all."),
+        Option(min=0, max=10**9, help="How many nodes at most: 150 by default, 0 for all."),
     ] = None,
 ) -> Answer:
     """Draw what entries stand on, down to the checks."""

@@ -7,17 +7,16 @@ from html import escape
 from record.actions.picturing import Edge, Graph, Node
 from record.errors import RecordError
 from record.views.graph import looks
-from record.views.graph.layout import Point, lay_out
+from record.views.graph.layout import BOX_WIDTH, Point, lay_out
 from record.views.graph.looks import DARK, LIGHT, SIGNATURE, TONES, Palette
 
 MOST_NODES, MOST_EDGES = 1000, 2500
-_WIDTH, _CELLS = 236, 34
-"""A box's width in pixels, and how many characters of a title fit in it."""
+_CELLS = 34
+"""How many characters of a title fit across a box."""
 _LINE, _PAD, _MARGIN = 15, 10, 12
-_KEY = "An arrow points to what an entry stands on; a dashed one to an argument."
 
 _SHAPES = """
-.graph text { font: 12px system-ui, "Segoe UI", Helvetica, Arial, sans-serif }
+.graph text { font: 12px Helvetica, Arial, "Liberation Sans", sans-serif }
 .graph .name, .graph .verdict { font-weight: 600 }
 .graph .verdict { text-anchor: end }
 .graph .verdict, .graph .remark, .graph .caption { font-size: 11px }
@@ -62,8 +61,8 @@ def document(graph: Graph) -> str:
             " use --format dot."
         )
     drawing, width, height = _drawing(graph, None)
-    width = max(width, 2 * _WIDTH)
-    said = f"{_KEY if graph.edges else ''} {looks.caption(graph)}"
+    width = max(width, 2 * BOX_WIDTH)
+    said = f"{key(graph)} {looks.caption(graph)}"
     lines = looks.wrapped(said, (width - 2 * _MARGIN) // 6, 6)
     caption = [
         _text(_MARGIN, height + _LINE * number, line, "caption")
@@ -89,6 +88,17 @@ def element(graph: Graph, link: Callable[[Node], str | None]) -> str:
     return f"{_opening(width, height)}{drawing}</svg>"
 
 
+def key(graph: Graph) -> str:
+    """What the sorts of arrow in this graph mean."""
+    roles = {edge.role for edge in graph.edges}
+    said = ["An arrow points to what an entry stands on."] if roles else []
+    said += ["A dashed one points to an argument, and is faint if a better one counts."] * (
+        "argument" in roles
+    )
+    said += ["A dotted one is an objection."] * ("objection" in roles)
+    return " ".join(said)
+
+
 def _opening(width: int, height: int) -> str:
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" class="graph" width="{width}" height="{height}"'
@@ -102,8 +112,8 @@ def _drawing(graph: Graph, link: Callable[[Node], str | None] | None) -> tuple[s
     places = {node.id: place for place, node in enumerate(graph.nodes)}
     boxes = [_box(node) for node in graph.nodes]
     layout = lay_out(
-        tuple((_WIDTH, height) for _, height in boxes),
-        tuple((places[edge.source], places[edge.target]) for edge in graph.edges),
+        [height for _, height in boxes],
+        [(places[edge.source], places[edge.target]) for edge in graph.edges],
     )
     drawn = [
         _edge(edge, graph.nodes[places[edge.target]], curve)
@@ -114,7 +124,7 @@ def _drawing(graph: Graph, link: Callable[[Node], str | None] | None) -> tuple[s
         classes += ["check"] * (node.kind == "check") + ["focus"] * (node.id == graph.of)
         group = (
             f'<g class="{" ".join(classes)}"'
-            f' transform="translate({x - _WIDTH / 2:.0f} {y - height / 2:.0f})">{box}</g>'
+            f' transform="translate({x - BOX_WIDTH / 2:.0f} {y - height / 2:.0f})">{box}</g>'
         )
         address = link(node) if link and node.id != graph.of else None
         drawn.append(f'<a href="{escape(address)}">{group}</a>' if address else group)
@@ -132,7 +142,7 @@ def _box(node: Node) -> tuple[str, int]:
             name, lines = name[:21] + "…", _lines(node.name.replace("::", " ::"), 3)
     else:
         name, lines = (
-            node.name if len(node.name) < 17 else "…" + node.name[-15:],
+            node.name if len(node.name) < 15 else "…" + node.name[-13:],
             _lines(node.title, 3),
         )
     rows = [(line, "remark" if node.kind == "check" else "") for line in lines]
@@ -143,9 +153,9 @@ def _box(node: Node) -> tuple[str, int]:
     height = top + _LINE * len(rows) + _PAD
     pieces = [
         f"<title>{escape(looks.description(node))}</title>",
-        f'<rect width="{_WIDTH}" height="{height}" rx="{2 if node.kind == "check" else 9}"/>',
+        f'<rect width="{BOX_WIDTH}" height="{height}" rx="{2 if node.kind == "check" else 9}"/>',
         _text(_PAD, top, looks.printable(name), "name"),
-        _text(_WIDTH - _PAD, top, looks.verdict(node.standing), "verdict"),
+        _text(BOX_WIDTH - _PAD, top, looks.verdict(node.standing), "verdict"),
         *(_text(_PAD, top + _LINE * n, text, style) for n, (text, style) in enumerate(rows, 1)),
     ]
     return "".join(pieces), height

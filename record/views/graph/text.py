@@ -8,8 +8,12 @@ from record.views.graph.looks import LIGHT, SIGNATURE, TONES
 
 _DOT_LINES = {"premise": "solid", "argument": "dashed", "check": "solid", "objection": "dashed"}
 _MERMAID_ARROWS = {"premise": "-->", "argument": "-.->", "check": "-->", "objection": "-.-x"}
-# Mermaid reads labels as HTML, Markdown, TeX and icons, so only plain punctuation gets through.
-_MERMAID_SPECIAL = re.compile(r"[^\w ,.'()/?\-\u0080-\U0010ffff]|(?<![^\W_])_|_(?![^\W_])")
+_MERMAID_SPECIAL = re.compile(
+    r"[^\w ,.'()/?\-\u0080-\U0010ffff]"  # Labels are read as HTML, Markdown and icon names.
+    r"|(?<![^\W_])_|_(?![^\W_])"  # An underscore is emphasis, except inside a word.
+    r"|(?<=direction)\s"  # Any line with "direction TB" in it is taken for that statement.
+    r"|[\ufb02\u00b6]"  # Mermaid's own stand-ins for the two ends of an entity.
+)
 
 
 def dot(graph: Graph) -> str:
@@ -71,4 +75,6 @@ def mermaid(graph: Graph) -> str:
 
 
 def _entities(text: str) -> str:
-    return _MERMAID_SPECIAL.sub(lambda match: f"#{ord(match[0])};", text)
+    # Even escaped, two dollar signs start TeX, so a space of no width parts them.
+    parted = text.replace("$", "$\u200b") if "$$" in text else text
+    return _MERMAID_SPECIAL.sub(lambda match: f"#{ord(match[0])};", parted)

@@ -34,7 +34,7 @@ class Listing:
         except (SyntaxError, ValueError, RecursionError):  # A check can be kept and not compile.
             return {}
         return {
-            node.name: slice((node.decorator_list or [node])[0].lineno - 1, node.end_lineno)
+            node.name: slice(_first_line(node) - 1, node.end_lineno)
             for node in tree.body
             if isinstance(node, ast.FunctionDef)
         }
@@ -43,3 +43,7 @@ class Listing:
         """Those of one function, if the file plainly defines it, and otherwise all."""
         part = self._functions.get(function, slice(0, None)) if function else slice(0, None)
         return list(enumerate(self._lines[part], part.start + 1))
+
+
+def _first_line(function: ast.FunctionDef) -> int:
+    return min((each.lineno for each in function.decorator_list), default=function.lineno)

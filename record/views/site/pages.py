@@ -25,6 +25,7 @@ from record.views.site.listings import Listing
 from record.views.site.prose import Prose
 
 _PER_LIST = 300
+_SHOWN_INPUTS = ("source", "data", "folder", "siblings")
 
 
 class _List(NamedTuple):
@@ -109,6 +110,7 @@ class Pages:
             entry=entry,
             links=links,
             picture=Markup(svg.element(near, self._address)) if near.edges else None,
+            key=svg.key(near),
             omitted=near.omitted,
         )
 
@@ -120,7 +122,7 @@ class Pages:
     def _check(self, check: CheckHistory) -> str:
         ref, run = check.view.ref, check.deciding
         path, _, function = ref.partition("::")
-        inputs = [i for i in (run.inputs if run else ()) if i.kind not in ("terms", "presence")]
+        inputs = [i for i in (run.inputs if run else ()) if i.kind in _SHOWN_INPUTS]
         own = next((i.text for i in inputs if i.path == path and i.kind == "source"), None)
         listing = self._listings.get((path, own or ""))
         drawn, undrawn = plots.plots(check.runs)

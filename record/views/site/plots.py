@@ -1,5 +1,7 @@
 """Observed against predicted, run by run: the numbers and the geometry of a check's plots."""
 
+import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,11 +11,12 @@ from record.actions.runs import Run
 from record.formats.numbers import number
 
 WIDTH, HEIGHT = 340, 170
-LEFT, RIGHT, TOP, BOTTOM = 66, 330, 14, 146
+LEFT, RIGHT, TOP, BOTTOM = 74, 334, 14, 146
 MOST_PLOTS = 12
 _COMPONENTS = 4
 """A longer array is plotted as its worst element."""
 _LARGEST = 1e300
+_LINE = re.compile(r"^line \d+: ")
 
 
 class Reading(NamedTuple):
@@ -60,7 +63,8 @@ def plots(runs: Sequence[Run]) -> tuple[list[Plot], int]:
         seen: Counter[str] = Counter()
         for each in run.expectations:
             if each["control"] is None and each["kind"] in ("mean", "close", "assert"):
-                seen[name := each["name"]] += 1
+                # An assert keeps its series when an edit moves it to another line.
+                seen[name := _LINE.sub("", each["name"])] += 1
                 again = f" ({seen[name]})" if seen[name] > 1 else ""
                 for part, *numbers in _components(each):
                     reading = Reading(place, run, each["kind"], each["ok"], *numbers)
@@ -117,7 +121,7 @@ def _plot(title: str, readings: Sequence[Reading], runs: Sequence[Run]) -> Plot:
     centred = any(wanted != prediction for _, wanted, _ in finite) or 0 < gap < 1e-3 * abs(
         prediction
     )
-    middle, half = 0.0 if centred else prediction, gap or abs(prediction) or 1.0
+    middle, half = 0.0 if centred else prediction, _round_up(gap or abs(prediction) or 1.0)
     step = (RIGHT - LEFT) / len(runs)
 
     def height(offset: float) -> float:
@@ -135,14 +139,17 @@ def _plot(title: str, readings: Sequence[Reading], runs: Sequence[Run]) -> Plot:
         ends = height(offset - r.reach), height(offset + r.reach)
         return Mark(x, height(offset), *ends, height(0), r.ok, about)
 
-    ticks = [(height(side * half), _tick(middle, side * half)) for side in (-1, 0, 1)]
+    ticks = [(height(side * half), number(middle + side * half)) for side in (-1, 0, 1)]
     kind = readings[-1].kind
     what = ("left side", "right side") if kind == "assert" else ("observed", "predicted")
     bars = {"mean": ", ± 2 standard errors", "close": ", ± the tolerance"}.get(kind, "")
     key = f"{what[0]} {'minus' if centred else 'against'} {what[1]}{bars}"
     marks = [mark(reading) for reading in readings]
-    return Plot(title, key, marks, ticks, step, runs[0].time[:10], runs[-1].time[:10])
+    first, last = runs[0].time, runs[-1].time
+    end = last[11:16] if last[:10] == first[:10] else last[:10]
+    return Plot(title, key, marks, ticks, step, first[:16].replace("T", " "), end)
 
 
-def _tick(middle: float, offset: float) -> str:
-    return number(middle + offset, 2 if not middle else 4)
+def _round_up(value: float) -> float:
+    power = 10.0 ** math.floor(math.log10(max(value, 1 / _LARGEST)))
+    return next((step for step in (1, 1.5, 2, 3, 5) if step * power >= value), 10) * power
