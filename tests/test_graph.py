@@ -187,8 +187,8 @@ def test_titles_stay_text_in_mermaid(hostile):
         label = re.fullmatch(r'  n\d\("(.*)"\):::plain', line)[1]
         text = " ".join(label.split("<br>")[1:-1])
         assert not set(re.sub(r"#\d+;", "", text)) & set('"<>&#;`*$%:|\\[]{}')
-        assert not re.search("direction |#36;#36;|[ﬂ¶]", text)
         decoded = re.sub(r"#(\d+);", lambda match: chr(int(match[1])), text)
+        assert not re.search(r"direction TB|\$\$|fa:fa-|ﬂ°|¶ß", decoded)
         assert decoded.replace("\u200b", "") == title
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Literal
 
 from record.actions import finding, following
@@ -114,12 +114,12 @@ class Atlas:
         return drawn
 
     def around(self, code: str) -> Graph:
-        """An entry between what stands on it and what it stands on, the worst of each first."""
+        """An entry between what stands on it and what it stands on, with the way to its trouble."""
         survey, id = self._survey, self._ids[code]
         objectors = [link.source for link in self._steps[code].objections]
         above = [*objectors, *map(survey.code, survey.in_order(survey.dependents.get(id, ())))]
         above = [other for other in above if other in self._steps]
-        way = list(self._explanation(code))[1:3]
+        way = list(islice(self._explanation(code), 1, 3))
         below = list(dict.fromkeys([*way[:1], *self._below(code)]))
         second = (each for premise in below[:_NEAR_BELOW] for each in self._below(premise))
         far = [*way[1:], *(each for each in second if each in self._checks)]

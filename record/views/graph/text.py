@@ -8,12 +8,11 @@ from record.views.graph.looks import LIGHT, SIGNATURE, TONES
 
 _DOT_LINES = {"premise": "solid", "argument": "dashed", "check": "solid", "objection": "dashed"}
 _MERMAID_ARROWS = {"premise": "-->", "argument": "-.->", "check": "-->", "objection": "-.-x"}
-_MERMAID_SPECIAL = re.compile(
-    r"[^\w ,.'()/?\-\u0080-\U0010ffff]"  # Labels are read as HTML, Markdown and icon names.
-    r"|(?<![^\W_])_|_(?![^\W_])"  # An underscore is emphasis, except inside a word.
-    r"|(?<=direction)\s"  # Any line with "direction TB" in it is taken for that statement.
-    r"|[\ufb02\u00b6]"  # Mermaid's own stand-ins for the two ends of an entity.
-)
+# Mermaid reads labels as HTML and Markdown, so only plain punctuation gets through as it is.
+_MERMAID_SPECIAL = re.compile(r"[^\w ,.'()/?\-\u0080-\U0010ffff]|(?<![^\W_])_|_(?![^\W_])")
+# Escaping does not hide these from it, so a space of no width parts them: TeX, an icon,
+# the statement "direction TB", and its own stand-ins for the two ends of an entity.
+_MERMAID_MAGIC = re.compile(r"\$(?=\$)|:(?=fa-)|direction(?=\s*[TBLR])|\ufb02(?=°)|¶(?=ß)")
 
 
 def dot(graph: Graph) -> str:
@@ -75,6 +74,5 @@ def mermaid(graph: Graph) -> str:
 
 
 def _entities(text: str) -> str:
-    # Even escaped, two dollar signs start TeX, so a space of no width parts them.
-    parted = text.replace("$", "$\u200b") if "$$" in text else text
+    parted = _MERMAID_MAGIC.sub("\\g<0>\u200b", text)
     return _MERMAID_SPECIAL.sub(lambda match: f"#{ord(match[0])};", parted)

@@ -34,9 +34,15 @@ class Prose:
 
     def __init__(self, entries: Mapping[str, Line], refs: Container[str]) -> None:
         self._entries, self._refs = entries, refs
-        self._parser = MarkdownIt("js-default", {"maxNesting": 20})
+        self._parser = MarkdownIt("js-default")
         # TeX is shown as it was typed, and must not be taken for emphasis or escapes.
-        dollarmath_plugin(self._parser, allow_labels=False, allow_space=False, allow_digits=False)
+        dollarmath_plugin(
+            self._parser,
+            allow_labels=False,
+            allow_space=False,
+            allow_digits=False,
+            allow_blank_lines=False,
+        )
         self._parser.add_render_rule("math_inline", _inline_tex)
         self._parser.add_render_rule("math_block", _display_tex)
         self._parser.core.ruler.push("record", self._rewrite)
