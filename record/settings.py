@@ -2,7 +2,7 @@
 
 import shlex
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -20,6 +20,12 @@ TEMPLATE = """\
 # timeout = 300   # seconds for each check
 # memory = 4096   # MB for each check
 # keep = 10       # MB; larger `c.data` files are kept only as a hash
+
+# [notify]  # Apprise URLs, beside any in RECORD_NOTIFY; ${NAME} comes from the environment
+# urls = ["mailtos://me:${MAIL_PASSWORD}@example.org"]
+
+# [cluster]
+# wait = 60  # seconds that `review --cluster` waits while there is no worker
 
 # [interpreters]
 # ".R" = "Rscript"
@@ -45,6 +51,8 @@ class Settings(NamedTuple):
     memory: int = 4096
     keep: float = 10
     jobs: int | None = None
+    notify: Sequence[str] = ()
+    cluster_wait: float = 60
 
 
 def load(path: Path) -> Settings:
@@ -78,9 +86,10 @@ def _validate(given: dict[str, Any]) -> Any:
     texts, whole = cs.list_schema(text, min_length=1), cs.int_schema(gt=0, strict=True)
     kind = cs.str_schema(pattern=f"^{codes.KIND}$", to_upper=True)
     name = cs.str_schema(pattern="^[a-z][a-z0-9_]*$")
+    seconds = cs.float_schema(gt=0, allow_inf_nan=False, strict=True)
     review = {
         "every": text,
-        "timeout": cs.float_schema(gt=0, allow_inf_nan=False, strict=True),
+        "timeout": seconds,
         "memory": whole,
         "keep": cs.float_schema(ge=0, le=500, strict=True),
         "jobs": whole,
@@ -96,6 +105,8 @@ def _validate(given: dict[str, Any]) -> Any:
     schema = {
         "python": text,
         "review": table(review),
+        "notify": table({"urls": cs.list_schema(text)}),
+        "cluster": table({"wait": seconds}),
         "interpreters": cs.dict_schema(text, cs.union_schema([text, texts])),
         "kinds": cs.dict_schema(kind, table({"statuses": texts, "retired": cs.list_schema(text)})),
         "links": cs.dict_schema(name, table(link)),
@@ -109,7 +120,9 @@ def _validate(given: dict[str, Any]) -> Any:
             typed = str(first["loc"][-1])
             hint = "It belongs in another table." if typed in known else nearest(typed, known)
             raise RecordError(f"there is no setting {key}. {hint}") from None
-        raise RecordError(f"{key} cannot be {first['input']!r}. {first['msg']}.") from None
+        # A notification's URL may hold a password.
+        value = "as it is" if first["loc"][:1] == ("notify",) else repr(first["input"])
+        raise RecordError(f"{key} cannot be {value}. {first['msg']}.") from None
 
 
 def _build(given: dict[str, Any]) -> Settings:
@@ -135,4 +148,11 @@ def _build(given: dict[str, Any]) -> Settings:
         "." + suffix.lstrip(".").lower(): shlex.split(run) if isinstance(run, str) else run
         for suffix, run in given.get("interpreters", {}).items()
     }
-    return Settings(Vocabulary(kinds, link_types), given.get("python"), interpreters, **review)
+    return Settings(
+        Vocabulary(kinds, link_types),
+        given.get("python"),
+        interpreters,
+        notify=given.get("notify", {}).get("urls", ()),
+        cluster_wait=given.get("cluster", {}).get("wait", Settings().cluster_wait),
+        **review,
+    )

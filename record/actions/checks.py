@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 
 from record.actions.project import Project
-from record.checkside.fingerprint import digest
+from record.checkside.fingerprint import ABSENT, digest
 from record.formats import provenance
 from record.formats.change import EXCUSED
 from record.formats.words import canonical, interval, some
@@ -121,6 +121,31 @@ class Checks:
                 lambda: self.present.installed,
                 self._excused,
             )
+        self._doubt_narrow_passes()
+
+    def _doubt_narrow_passes(self) -> None:
+        """An earlier pass says nothing of files that only the latest run read.
+
+        Which files a check reads can depend on its seed, or on what an earlier run left behind.
+        """
+        pairs = {
+            ref: [Mark.read(mark).run for mark in (self._marks[ref], self._histories[ref].latest)]
+            for ref, state in self.states.items()
+            if state == "passed" and self._marks[ref] != self._histories[ref].latest
+        }
+        if not pairs:
+            return
+        values = runs.load(self._db, [run for pair in pairs.values() for run in pair])
+        manifests = texts.documents(self._db, {run["inputs"] for run in values.values()})
+        for ref, pair in pairs.items():
+            earlier, latest = (manifests.get(values[run]["inputs"], []) for run in pair)
+            now = self._now(ref, latest)
+            moved = [item for item, then in zip(now, latest, strict=True) if item[2] != then[2]]
+            seen = {path for _, path, _ in earlier}
+            if not any(path in seen for _, path, _ in moved) and any(
+                kind in provenance.CONTENTS and value != ABSENT for kind, _, value in moved
+            ):
+                self.states[ref], self._marks[ref] = "stale", self._histories[ref].latest
 
     def _now(self, ref: str, outline: Iterable[Sequence[str]]) -> list[tuple[str, str, str]]:
         look, terms = self.present.fingerprint, self.terms[ref].fingerprint(ref, self._settings)
@@ -145,9 +170,10 @@ class Checks:
     def age(self, ref: str) -> float:
         return time.time() - datetime.fromisoformat(Mark.read(self._marks[ref]).time).timestamp()
 
-    def is_due(self, ref: str) -> bool:
+    def is_due(self, ref: str, within: float = 0) -> bool:
+        """Whether to run it now, if the next chance comes `within` that many seconds."""
         every = self.terms[ref].every or self._settings.every or min(self._period or 86400, 86400)
-        return self.states[ref] != "passed" or is_due(self.age(ref), every)
+        return self.states[ref] != "passed" or is_due(self.age(ref), every, within)
 
     def is_overdue(self, ref: str) -> bool:
         every = self.terms[ref].every or self._settings.every or self._period

@@ -3,29 +3,43 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
-from record.actions import finding, importing, shifts, writing
+from record.actions import finding, following, notifying, shifts, writing
 from record.actions.checks import CheckView
 from record.actions.project import Project
 from record.actions.recording import NewRun, Recorder, jobs_for
 from record.actions.shifts import Shift
-from record.actions.survey import Survey, above, below
+from record.actions.survey import Line, Survey, above, below
+from record.actions.turns import turn
 from record.errors import RecordError
+from record.formats.words import interval
+from record.rules.standing import STANDINGS
 from record.runner.present import interpreter
 from record.store import graph
 
 if TYPE_CHECKING:
     from record.actions.checks import Terms
-    from record.runner.job import Runner
+    from record.runner.job import Job, Runner
 
 _BATCH, _LULL = 0.25, 0.06
 """Finished runs are stored within a batch's seconds, or sooner if no more are coming in."""
+
+
+@dataclass
+class Scope:
+    """All that a review covered, whether it ran it or not."""
+
+    checks: list[CheckView]
+    entries: dict[str, list[str]]
+    """The codes of the entries that each check is attached to."""
+    troubled: list[tuple[Line, str]]
+    """The entries that are in trouble, worst first, each with the cause."""
 
 
 @dataclass
@@ -39,6 +53,10 @@ class Review:
     in_scope: int = 0
     warnings: list[str] = field(default_factory=list)
     ok: bool = True
+    notified: int = 0
+    """The notifications that it delivered, counting each destination."""
+    scope: Scope | None = None
+    """Only if `describe` asked for it."""
 
 
 class Observer:
@@ -57,25 +75,33 @@ def review(
     *codes: str,
     changed: bool = False,
     due: bool = False,
+    within: str | None = None,
     seed: int | None = None,
     jobs: int | None = None,
     note: str = "",
     dry_run: bool = False,
     cluster: str | None = None,
+    describe: bool = False,
     observer: Observer | None = None,
 ) -> Review:
     """Run the checks on and beneath these entries, or all, and note what follows.
 
-    `changed` runs only what is not passed; `due` also what is past its interval.
+    `changed` runs only what is not passed; `due` also what is past its interval, or would be
+    overdue `within` the time until the next review.
     """
     if (seed is not None and not 0 <= seed < 2**63) or (jobs is not None and jobs < 1):
         raise RecordError("The seed must be from 0 to 2^63 - 1, and --jobs at least 1.")
+    if within is not None and not due:
+        raise RecordError("--within says how far --due looks ahead. Add --due.")
+    if cluster is not None and not cluster.strip():
+        raise RecordError("--cluster needs a scheduler's address, such as tcp://127.0.0.1:8786.")
+    ahead = 0 if within is None else interval(within)
     observer, note = observer or Observer(), writing.prose(note, "note")
 
     def plan(db: Connection, since: int | None) -> tuple[Survey, list[str], list[str]]:
         survey, scope = _survey(project, db, codes)
         checks = survey.checks
-        wanted = [ref for ref in scope if checks.is_due(ref)] if due else scope
+        wanted = [ref for ref in scope if checks.is_due(ref, ahead)] if due else scope
         if changed and not due:
             wanted = [ref for ref in scope if checks.states[ref] != "passed"]
         if since and seed is None and not note:
@@ -84,28 +110,32 @@ def review(
 
     if dry_run:
         with project.reading() as db:
-            return Review(plan(db, None)[2], warnings=importing.waiting(project, db))
-    with _turn(project, observer) as since:
-        warnings = importing.take_in_followed(project)
+            return Review(plan(db, None)[2], warnings=following.waiting(project, db))
+    with turn(project, observer.waiting) as since:
+        warnings = following.take_in_followed(project)
         with project.reading() as db:
             survey, scope, planned = plan(db, since)
             result = Review(planned, warnings=warnings)
             terms = {ref: survey.checks.terms[ref] for ref in planned}
             recorder = Recorder(project, terms, _owners(survey), note, shifts.unseen(survey))
             if not planned:
-                found = _conclude(result, survey, scope, recorder)
+                found = _conclude(result, survey, scope, recorder, describe)
         if planned:
             observer.started(planned)
             with closing(_start(project, terms, seed, jobs, cluster)) as runner:
                 result.runs = _collect(runner, recorder, len(planned), observer)
             with project.reading() as db:
                 survey, scope = _survey(project, db, codes)
-                found = _conclude(result, survey, scope, recorder)
+                found = _conclude(result, survey, scope, recorder, describe)
         if found or (recorder.baselines and not (due or changed)):
             with project.writing(f"review {recorder.id}") as draft:
                 recorder.store_baselines(draft)
                 shifts.store(draft, recorder.id, found)
+                notifying.enqueue(project, draft.db, recorder.id, result.changes, result.trouble)
         survey.checks.present.digests.save()
+        delivery = notifying.deliver(project)
+        result.notified = delivery.sent
+        result.warnings += delivery.warnings
     return result
 
 
@@ -130,38 +160,24 @@ def _owners(survey: Survey) -> dict[str, list[str]]:
 
 
 def _conclude(
-    result: Review, survey: Survey, scope: Sequence[str], recorder: Recorder
+    result: Review, survey: Survey, scope: Sequence[str], recorder: Recorder, describe: bool
 ) -> shifts.Found:
     found = shifts.find(survey, recorder.baselines)
     result.changes = [shift for shift, _ in found.values()]
     result.trouble = survey.checks.views([r for r in scope if survey.checks.states[r] != "passed"])
     result.in_scope, result.ok = len(scope), not result.trouble
+    if describe:
+        result.scope = _described(survey, scope)
     return found
 
 
-@contextmanager
-def _turn(project: Project, observer: Observer) -> Iterator[int | None]:
-    """Wait for any other review. Yields the tick at which that one began, if there was one.
-
-    The kernel drops the lock with the process, so a killed review leaves none behind.
-    """
-    import fcntl
-
-    project.local.mkdir(exist_ok=True)
-    with open(project.local / "review.lock", "a+") as lock:
-        since = None
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            since = time.time_ns() // 1000
-            observer.waiting()
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            lock.seek(0)
-            since = min(since, int(lock.read() or since))
-        lock.truncate(0)
-        lock.write(str(since or time.time_ns() // 1000))
-        lock.flush()
-        yield since
+def _described(survey: Survey, scope: Sequence[str]) -> Scope:
+    owners = _owners(survey)
+    entries = {ref: [survey.code(id) for id in survey.in_order(owners[ref])] for ref in scope}
+    reasons = ((id, survey.reason(id)) for id in survey.in_order(survey.nodes))
+    troubled = [(survey.line(id), reason.text) for id, reason in reasons if reason]
+    troubled.sort(key=lambda pair: STANDINGS.index(pair[0].standing))
+    return Scope(survey.checks.views(scope), entries, troubled)
 
 
 def _start(
@@ -172,7 +188,7 @@ def _start(
     cluster: str | None,
 ) -> "Runner":
     if cluster:
-        raise NotImplementedError
+        return _start_on(cluster, project, jobs_for(project, terms, seed), slots)
     from record.runner.local import LocalRunner
 
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
@@ -181,6 +197,26 @@ def _start(
     runner = LocalRunner(python, str(project.root), slots)
     try:
         runner.start(jobs_for(project, terms, seed))
+    except BaseException:
+        runner.close()
+        raise
+    return runner
+
+
+def _start_on(address: str, project: Project, jobs: list["Job"], slots: int | None) -> "Runner":
+    from importlib.util import find_spec
+
+    if not find_spec("distributed"):
+        raise RecordError("--cluster needs Dask: pip install 'claim-record[cluster]'.")
+    from record.runner.cargo import Cargo
+    from record.runner.cluster import ClusterRunner
+
+    settings = project.settings
+    python = interpreter(project.root, settings.python)
+    cargo = Cargo(jobs[0].root, jobs[0].tree, python, settings.interpreters)
+    runner = ClusterRunner(address, settings.cluster_wait, slots)
+    try:
+        runner.start(jobs, cargo)
     except BaseException:
         runner.close()
         raise

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from record.views.screen import Screen
 
 RunId = Annotated[str, Argument(help="A run's id, or the start of it.")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
 
 
 @command("demo", "record demo")
@@ -46,6 +47,10 @@ def review(
     due: Annotated[
         bool, Option("--due", help="Only what is not passed, or past its interval.")
     ] = False,
+    within: Annotated[
+        str | None,
+        Option(metavar="INTERVAL", help="With --due, also what would be overdue by then."),
+    ] = None,
     seed: Annotated[
         int | None, Option(help="One seed for every check; by default fresh ones.")
     ] = None,
@@ -56,8 +61,10 @@ def review(
         str, Option(help="Your own words, for the dated notes.", show_default=False)
     ] = "",
     dry_run: Annotated[bool, Option("--dry-run", help="Only say what would run.")] = False,
-    cluster: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
+    cluster: Cluster = None,
+    junit: Annotated[str | None, Option(metavar="FILE", help="Also write JUnit XML.")] = None,
+    summary: Annotated[
+        str | None, Option(metavar="FILE", help="Also write a Markdown summary.")
     ] = None,
 ) -> Answer:
     """Run the checks, and write dated notes.
@@ -66,8 +73,16 @@ def review(
     """
     from record.views import review as views
 
-    options = {"changed": changed, "due": due, "seed": seed, "jobs": jobs, "note": note}
-    result = _watched(record(), *codes or (), **options, dry_run=dry_run, cluster=cluster)
+    project, reports = record(), [name for name in (junit, summary) if name is not None]
+    if reports:
+        from record.views import ci
+
+        ci.check_places(reports, dry_run=dry_run)
+    which = {"changed": changed, "due": due, "within": within, "dry_run": dry_run}
+    how = {"seed": seed, "jobs": jobs, "note": note, "cluster": cluster, "describe": bool(reports)}
+    result = _watched(project, *codes or (), **which, **how)
+    if reports:
+        ci.write(result, junit, summary)
     return Answer(
         result, lambda out: (views.plan if dry_run else views.result)(out, result), result.ok
     )

@@ -86,7 +86,10 @@ def _slack(interval: float) -> float:
     return min(interval / 10, 7200)
 
 
-def is_due(age: float, interval: float) -> bool:
+def is_due(age: float, interval: float, within: float = 0) -> bool:
+    """Past its interval, or overdue before the next review, which comes `within` seconds."""
+    if is_overdue(age + within, interval):
+        return True
     # A run dated in the future says nothing of when the check last ran.
     return not -_slack(interval) - 1 < age < interval - _slack(interval)
 

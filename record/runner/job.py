@@ -45,6 +45,8 @@ class Result(BaseModel):
     output: str = ""
     inputs: list[tuple[str, str, str, str | None]] = []
     """Each is (kind, path, fingerprint, the hash of its content if that is kept)."""
+    declared: list[str] = []
+    """The inputs that it named with `c.data`, which may travel to a cluster's workers."""
     versions: dict[str, str] = {}
 
 

@@ -66,7 +66,7 @@ class LocalRunner:
                 except IndexError:
                     return
                 self._running[slot] = job.ref
-                finished = self._run(slot, job)
+                finished = self.run(slot, job)
                 del self._running[slot]
                 if not self._closing:
                     self._done.put(finished)
@@ -76,7 +76,8 @@ class LocalRunner:
         finally:
             self._hosts[slot].interrupt()
 
-    def _run(self, slot: int, job: "Job") -> "Finished":
+    def run(self, slot: int, job: "Job") -> "Finished":
+        """Run one job now, on a slot that is free."""
         if job.preload in self._unloadable:
             job = job._replace(preload=())
         host = self._hosts[slot]
@@ -90,4 +91,4 @@ class LocalRunner:
                 raise
             self._unloadable.add(job.preload)
             host.close()
-            return self._run(slot, job)
+            return self.run(slot, job)

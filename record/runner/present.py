@@ -37,7 +37,7 @@ def command(python: str, code: str) -> tuple[list[str], dict[str, str]]:
         # A script that calls `python` means the project's, activated or not.
         environment["PATH"] = os.pathsep.join([tools, *os.get_exec_path()])
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, [boot, os.getenv("PYTHONPATH")]))
-    for name in ("PYTHONOPTIMIZE", "PYTHONINSPECT", "RECORD_WATCH"):
+    for name in ("PYTHONOPTIMIZE", "PYTHONINSPECT", "RECORD_WATCH", "RECORD_NOTIFY"):
         environment.pop(name, None)
     unshadowed = "import sys; sys.path[:] = filter(None, sys.path); "
     return [python, "-c", unshadowed + code], environment

@@ -107,6 +107,8 @@ def result(screen: Screen, review: Review) -> None:
             move = (dim(f"  {shift.from_} → "), styled(shift.to))
             screen.line(mark(shift.to), bold(shift.code.ljust(width)), *move, "  ", shift.title)
         parts.more(screen, changes, 15, "--json")
+    if review.notified:
+        screen.line(dim(f"Sent {count(review.notified, 'notification')}."))
 
 
 def plan(screen: Screen, review: Review) -> None:

@@ -1,0 +1,147 @@
+"""A review as JUnit XML and as a Markdown summary. Both cover its whole scope, run or not."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from record.actions.checks import CheckView
+from record.actions.recording import NewRun
+from record.actions.reviewing import Review, Scope
+from record.errors import RecordError
+from record.formats.numbers import findings
+from record.formats.words import count, line, some
+from record.rules.check_state import STATES
+from record.rules.standing import STANDINGS
+from record.views.parts import tally
+from record.views.screen import LOOKS, safe
+
+_REFUTED = ("failed", "flaky")
+_REPORT = re.compile(rb"# Review: (all is well|trouble)\n|<\?xml[^>]*>\s*<testsuite")
+_NOT_XML = re.compile("[\ufffe\uffff]")
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$@#]")
+
+
+def check_places(names: Sequence[str], *, dry_run: bool) -> None:
+    """Refuse before the review, since afterwards a refusal could not say that nothing changed."""
+    if dry_run:
+        raise RecordError("A dry run has no result to report. Leave out --junit and --summary.")
+    paths = [Path(os.path.realpath(name)) for name in names]
+    if len(set(paths)) < len(paths):
+        raise RecordError("--junit and --summary name the same file. Give each its own.")
+    for name, path in zip(names, paths, strict=True):
+        if path.is_dir() or (path.is_file() and not _is_report(path)):
+            raise RecordError(
+                f"{path} exists, and is not an earlier report. Remove it, or name another file."
+            )
+        there = next(place for place in (Path(name), *path.parents) if place.exists())
+        if not os.access(there, os.W_OK) or not (there.is_dir() or there == Path(name)):
+            raise RecordError(f"{name} cannot be written. Check {there}, or name another file.")
+
+
+def write(review: Review, xml: str | None, markdown: str | None) -> None:
+    assert review.scope
+    for name, form in ((xml, junit), (markdown, summary)):
+        if name:
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            # In place, since CI systems hand over a file that they have already made.
+            Path(name).write_bytes(form(review, review.scope))
+
+
+def junit(review: Review, scope: Scope) -> bytes:
+    made = {run.ref: run for run in review.runs}
+    refuted = sum(check.state in _REFUTED for check in review.trouble)
+    totals = {
+        "name": "record review",
+        "tests": str(len(scope.checks)),
+        "failures": str(refuted),
+        "errors": str(len(review.trouble) - refuted),
+        "time": f"{sum(run.duration for run in review.runs):.3f}",
+    }
+    document = Element("testsuites", totals)
+    suite = SubElement(document, "testsuite", totals, skipped="0")
+    for check in scope.checks:
+        run, (path, _, function) = made.get(check.ref), _xml(check.ref).partition("::")
+        took = f"{run.duration if run else 0:.3f}"
+        case = SubElement(
+            suite, "testcase", classname=path, name=function or path, file=path, time=took
+        )
+        account = _xml("\n".join(_account(check, run, scope.entries[check.ref])))
+        if check.state == "passed":
+            SubElement(case, "system-out").text = account
+        else:
+            tag = "failure" if check.state in _REFUTED else "error"
+            SubElement(case, tag, type=check.state, message=_xml(check.detail)).text = account
+    ElementTree.indent(document)
+    return bytes(ElementTree.tostring(document, "utf-8", xml_declaration=True)) + b"\n"
+
+
+def summary(review: Review, scope: Scope) -> bytes:
+    checks = sorted(scope.checks, key=lambda check: STATES.index(check.state))
+    made = {run.ref for run in review.runs}
+    states = tally(check.state for check in checks) or "none attached"
+    lines = [f"# Review: {'all is well' if review.ok else 'trouble'}", ""]
+    lines.append(f"{count(len(checks), 'check')}: {states}. This review ran {len(made):,}.")
+    lines += [f"\n> {_text(warning)}" for warning in review.warnings]
+    lines += _table(
+        "Entries in trouble",
+        ["Entry", "Standing", "Title", "Cause"],
+        ([entry.code, _marked(entry.standing), entry.title, why] for entry, why in scope.troubled),
+    )
+    changes = sorted(review.changes, key=lambda shift: STANDINGS.index(shift.to))
+    lines += _table(
+        "Changes of standing",
+        ["Entry", "From", "To", "Title", "Cause"],
+        ([s.code, s.from_, _marked(s.to), s.title, s.why] for s in changes),
+    )
+    lines += _table(
+        "Checks",
+        ["Check", "State", "Entries", "Run", "Detail"],
+        (
+            [
+                check.ref,
+                _marked(check.state) + (", overdue" if check.overdue else ""),
+                some(scope.entries[check.ref]),
+                "this review" if check.ref in made else (check.time or "never")[:10],
+                check.detail[:300],
+            ]
+            for check in checks
+        ),
+    )
+    return "\n".join([*lines, ""]).encode()
+
+
+def _is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(200)
+    return not start or bool(_REPORT.match(start))
+
+
+def _account(check: CheckView, run: NewRun | None, entries: Sequence[str]) -> Iterable[str]:
+    yield f"It checks {', '.join(entries)}."
+    if run:
+        yield from findings(vars(run))
+        yield f"Seed {run.seed}: record replay {run.id}"
+    elif check.run:
+        yield f"This review did not run it. See run {check.run}, of {check.time}."
+
+
+def _xml(text: str) -> str:
+    """XML has no way to write most control characters."""
+    return _NOT_XML.sub("\ufffd", safe(text))
+
+
+def _text(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", safe(line(text)))
+
+
+def _marked(word: str) -> str:
+    return f"{LOOKS[word][0]} {word}"
+
+
+def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
+    body = [[_text(cell) for cell in row] for row in rows]
+    lines = [f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *body]]
+    return ["", f"## {title}", "", *lines] if body else []
