@@ -130,7 +130,8 @@ class Recorder:
             inputs.append(("source", job.path, "unknown" if result.outcome == "passed" else seen))
         manifest = [*inputs, ("terms", "", terms.fingerprint(job.ref, self._settings))]
         for _, path, _, name in result.inputs:
-            if name:
+            # A content is stored under its path, which SQLite takes only if it is UTF-8.
+            if name and path == path.encode(errors="replace").decode():
                 draft.keep(finished.contents[name], path)
         environment = {
             "host": finished.host,

@@ -40,6 +40,11 @@ def replay(project: Project, run: str) -> Replay:
 
     with project.reading() as db:
         [old] = runs.load(db, [finding.run(db, run)])
+        if not texts.held(db, [old.texts["results"]]):
+            raise RecordError(
+                f"Run {old.id} cannot be replayed: its results were forgotten, so there is nothing"
+                " to compare. `record review` makes a new run."
+            )
         terms = Terms(**stored.load(db, [old.id])[old.id].get("terms", {}))
         contents = texts.contents(db, [each.text for each in old.inputs if each.text])
     [job] = jobs_for(project, {old.ref: terms}, old.seed)

@@ -10,6 +10,8 @@ from record.errors import DamagedStore, NotFound, RecordError
 from record.formats.change import FORGOTTEN
 from record.store import history, index, runs, texts
 
+_NO_HISTORY = digest(b"")
+
 
 @dataclass
 class Verified:
@@ -37,24 +39,25 @@ def verify(project: Project, *, head: str | None = None, repair: bool = False) -
     """
     from record.store import integrity
 
+    problems: list[str] = []
     try:
         with project.database.transaction() as db:
-            problems = list(integrity.damage(db))
+            problems += integrity.damage(db)
             names, latest = history.names(db), history.current_heads(db)
         if repair and not problems:
             with project.database.transaction(write=True) as db:
                 index.rebuild(db)
         problems += integrity.drift(project.database)
     except DamagedStore as error:
-        return Verified(False, "", 0, [str(error)])
+        return Verified(False, "", 0, [*problems, str(error)])
     for kept in head.lower().split("+") if head else ():
-        if len(kept) < 8 or not any(name.startswith(kept) for name in names):
+        if len(kept) < 8 or not any(name.startswith(kept) for name in (*names, _NO_HISTORY)):
             problems.append(f"the head {kept} is not in this history, which was cut or rewritten")
     try:
         sharing.check_journal(project, project.journal.names())
     except RecordError as error:
         problems.append(str(error))
-    return Verified(not problems, "+".join(latest) or digest(b""), len(names), problems)
+    return Verified(not problems, "+".join(latest) or _NO_HISTORY, len(names), problems)
 
 
 def backup(project: Project, destination: Place) -> Path:

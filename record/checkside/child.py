@@ -72,7 +72,10 @@ def _run(job: Job, spool: str) -> int:
         _report(error, job, watcher, ledger)
     if module.__name__ == "__main__":
         _describe(module, watcher)
-    _wind_down(module)
+    try:
+        _wind_down(module)
+    except Exception:
+        traceback.print_exc()  # As in Python itself, this does not change the exit status.
     if os.getpid() == process:
         watcher.emit("end")
     return status

@@ -22,6 +22,9 @@ UNREADABLE = "unreadable"
 CHANGED = "changed while the check ran"
 CACHE = "cache "
 
+# Native code reads these, and a library's look at the path is often all that can be seen.
+NATIVE_FORMATS = (".parquet", ".pq", ".feather", ".arrow", ".h5", ".hdf5", ".hdf", ".nc")
+
 # These come and go without anyone having changed the research.
 _UNLISTED = {
     *("__pycache__", ".git", ".record", ".venv", ".DS_Store"),

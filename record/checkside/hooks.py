@@ -15,6 +15,7 @@ from importlib.machinery import FileFinder, SourceFileLoader
 from types import CodeType, FrameType
 from typing import Any
 
+from record.checkside import fingerprint as fp
 from record.checkside import libraries
 from record.checkside.watch import VARIABLE, Watcher, is_own, is_within
 
@@ -232,6 +233,8 @@ class Hooks:
         full, root = os.path.abspath(path), self._watcher.root
         if "<" in path or is_within(root, full.rstrip("/")):
             return
+        if full.endswith(fp.NATIVE_FORMATS) and os.path.isfile(full):
+            self._note("data", path, "named")
         if not any(each.f_code.co_name in _INCURIOUS for each in frames if not is_own(each)):
             if is_own(frames[-1]):
                 self._note("presence", path, "asked")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from record.checkside import fingerprint as fp
@@ -40,13 +40,20 @@ class _Outputs:
 
 
 def gather(
-    root: str, spool: str, reads: Iterable[Read], written: Sequence[str], began: int
+    root: str, spool: str, reads: Sequence[Read], written: Sequence[str], began: int, mirror: str
 ) -> list[list[str | None]]:
     """Each input as [kind, path, fingerprint, name of its content in the spool]."""
+    # A library looks at a path before its native code writes there.
+    probed = (r.name for r in reads if (r.kind, r.role, r.value) == ("presence", "read", fp.ABSENT))
+    made = (name for name in probed if name.endswith(fp.NATIVE_FORMATS))
+    written = [*written, *(name for name in made if os.path.isfile(os.path.join(root, name)))]
     outputs = _Outputs(root, written)
     found: dict[tuple[str, str], list[str | None]] = {}
     for read in reads:
-        if settled := _settle(read, os.path.join(root, read.name), spool, outputs, began):
+        path = os.path.join(root, read.name)
+        if mirror and os.path.isabs(read.name) and os.path.exists(mirror + path):
+            path = mirror + path
+        if settled := _settle(read, path, spool, outputs, began):
             kind, value = settled
             earlier = found.setdefault((kind, read.name), [value, read.kept])
             if earlier[0] != value:

@@ -47,8 +47,8 @@ def assemble(
         _judge_script(job, status, output, expectations, problems)
     outcome, reason = judge(expectations, controls, problems)
     modules = set() if events["foreign"] else base
-    reads = map(inputs.Read._make, events["input"])
-    read = inputs.gather(job["root"], spool, reads, events["output"], began)
+    reads = [inputs.Read(*read) for read in events["input"]]
+    read = inputs.gather(job["root"], spool, reads, events["output"], began, job["mirror"])
     outside = [
         os.path.normpath(os.path.join(job["root"], name)).removeprefix(job["mirror"])
         for kind, name, *_ in read
@@ -64,6 +64,7 @@ def assemble(
         "measures": events["measure"],
         "output": output.text() + "".join(events["traceback"]),
         "inputs": read,
+        "declared": sorted({each.name for each in reads if each.role == "declared"}),
         "versions": {} if events["foreign"] and len(versions) == 1 else versions,
     }
 

@@ -31,7 +31,8 @@ _SYSTEM = (
     *("/proc/", "/sys/", "/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/", "/dev/fd/", "/dev/null/"),
     *("/usr/share/fonts/", "/usr/share/locale/", "/usr/share/zoneinfo/", "/etc/ssl/"),
     *("/etc/fonts/", "/etc/localtime/", "/etc/timezone/", "/etc/mime.types/", "/etc/os-release/"),
-    os.path.expanduser("~/.cache/matplotlib/"),
+    *map(os.path.expanduser, ("~/.cache/matplotlib/", "~/.pdbrc/")),
+    "{}/lib/python{}{}.zip/".format(sys.base_prefix, *sys.version_info),
 )
 # Not all of an environment: pip clones editable installs into its src/.
 _INSTALLED = ("bin", "lib", "lib64", "share", "etc", "include", "fonts", "ssl", "pyvenv.cfg")
@@ -158,6 +159,8 @@ class Watcher:
         # unresolved, since they may be pointed elsewhere later.
         start = os.path.join(climbed[1:], "..")
         self.note_links(climbed[1:])
+        if os.path.isdir(climbed[1:]):
+            self.note("destination", climbed[1:])
         return os.path.normpath(f"{os.path.realpath(start).rstrip('/')}/{rest.lstrip('/')}")
 
     def _new(self, kind: str, role: str, given: Any) -> tuple[str, str] | None:
@@ -176,7 +179,11 @@ class Watcher:
                 self.emit("library", top)
             return None
         self._seen.add((kind, role, path))
-        if (path + "/").startswith(self._ignored) or "/__pycache__" in path:
+        if (
+            (path + "/").startswith(self._ignored)
+            or "/__pycache__" in path
+            or "/.pytest_cache" in path
+        ):
             return None
         # A file that is yet to be made is of interest even among outputs: it may be a cache.
         if self._is_output(path) and (os.path.exists(path) or is_within(path, self._spool)):

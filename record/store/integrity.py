@@ -2,7 +2,7 @@
 
 import hashlib
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 
 from sqlalchemy import Connection, func, select
@@ -10,8 +10,8 @@ from sqlalchemy import Connection, func, select
 from record.formats.change import FORGOTTEN
 from record.formats.words import count, some
 from record.store import history, index, texts
-from record.store.database import Database
-from record.store.schema import INDEXES, changes, entries, facts
+from record.store.database import Database, local_value
+from record.store.schema import INDEXES, changes, entries, facts, search
 
 # What a tampered row can raise while it is decoded or indexed.
 _MALFORMED = (ValueError, KeyError, TypeError, AttributeError, IndexError)
@@ -25,6 +25,7 @@ def damage(db: Connection) -> Iterator[str]:
     codes = {id: code for id, code in db.execute(select(entries.c.id, entries.c.code))}
     known: set[str] = set()
     brought: dict[str, str] = {}
+    files: set[str] = set()
     try:
         for name, change in history.load(db):
             about = f"change {name[:12]} ({change.reason})"
@@ -35,6 +36,7 @@ def damage(db: Connection) -> Iterator[str]:
                 yield f"change {parent[:12]} was removed; {about} follows it"
             known.add(name)
             brought.update(dict.fromkeys(change.texts, about))
+            files.update(text for text, path in change.texts.items() if path)
         forgotten = history.values(db, FORGOTTEN)
     except _MALFORMED as error:
         yield f"a change was altered and can no longer be read ({error})"
@@ -44,6 +46,8 @@ def damage(db: Connection) -> Iterator[str]:
     strays = select(func.count()).where(facts.c.change.not_in(select(changes.c.n)))
     if stray := db.scalar(strays):
         yield f"{count(stray, 'row')} in the facts table belong to no change"
+    # Only a file's content is ever withheld, and only on its way through a journal.
+    withheld = files if local_value(db, "shared") else set()
     for text in texts.stored(db):
         about = " ".join(filter(None, [text.hash[:12], text.path and f"({text.path})"]))
         origin = brought.pop(text.hash, None)
@@ -51,10 +55,18 @@ def damage(db: Connection) -> Iterator[str]:
             yield f"text {about} belongs to no change"
         elif text.content is not None and hashlib.sha256(text.content).hexdigest() != text.hash:
             yield f"text {about} of {origin} was altered"
-        elif text.content is None and text.hash not in forgotten and text.absent != texts.WITHHELD:
+        elif not _is_accounted_for(text, forgotten, withheld):
             yield f"text {about} of {origin} was erased"
     for name, origin in brought.items():
         yield f"text {name[:12]} of {origin} was removed"
+
+
+def _is_accounted_for(
+    text: texts.Stored, forgotten: Container[str], withheld: Container[str]
+) -> bool:
+    if text.content is not None:
+        return text.absent is None
+    return text.hash in forgotten or (text.absent == texts.WITHHELD and text.hash in withheld)
 
 
 def drift(database: Database) -> list[str]:
@@ -64,6 +76,8 @@ def drift(database: Database) -> list[str]:
         database.copy_to(copy.path)
         with copy.transaction(write=True) as db:
             codes = {id: code for id, code in db.execute(select(entries.c.id, entries.c.code))}
+            query = select(entries.c.code).where(entries.c.document.not_in(select(search.c.rowid)))
+            lost = sorted(db.scalars(query))
             for table in INDEXES:
                 db.exec_driver_sql(f"CREATE TABLE was_{table.name} AS SELECT * FROM {table.name}")
             try:
@@ -73,7 +87,8 @@ def drift(database: Database) -> list[str]:
             codes.update(
                 {id: code for id, code in db.execute(select(entries.c.id, entries.c.code))}
             )
-            return list(_differences(db, codes))
+            unsearchable = [f"the search index lacks {some(lost, 5)}"] if lost else []
+            return [*_differences(db, codes), *unsearchable]
 
 
 def _differences(db: Connection, codes: dict[str, str]) -> Iterator[str]:
