@@ -151,7 +151,7 @@ def test_declared_data_travels_however_it_is_named(project, cluster, tmp_path):
     same_as_here(project, runs)
 
 
-def test_a_file_that_did_not_travel_is_an_error_whatever_the_check_made_of_it(project, cluster):
+def test_a_file_that_did_not_travel_is_an_error_whatever_came_of_it(project, cluster, tmp_path):
     project.write("record.toml", '[interpreters]\n".sh" = "sh"\n')
     project.write("limit.txt", "bad\n")
     attach_all(
@@ -171,14 +171,40 @@ def test_a_file_that_did_not_travel_is_an_error_whatever_the_check_made_of_it(pr
         """,
     )
     project.theory("grep -q bad lim*.txt && echo PASS\n", "script.sh")
+    (tmp_path / "store").mkdir()
+    (tmp_path / "store/limit.txt").write_text("bad\n")
+    (project.root / "link").symlink_to(tmp_path / "store")
+    project.theory("grep -q bad link/limit.txt && echo PASS\n", "linked.sh")
     runs = cluster.review(project, status=1)
     assert runs.pop("declaring")["outcome"] == "passed"
-    assert len(runs) == 6
+    assert len(runs) == 7
     for run in runs.values():
         assert (run["outcome"], run["expectations"]) == ("error", [])
         assert "limit.txt did not travel" in run["reason"]
     states = sorted(check.state for check in project.api.report().checks)
-    assert states == ["error"] * 6 + ["passed"]
+    assert states == ["error"] * 7 + ["passed"]
+
+
+def test_in_a_large_project_the_deeper_files_come_on_demand(project, cluster):
+    project.write("record.toml", '[interpreters]\n".sh" = "sh"\n')
+    for number in range(2000):
+        (project.root / f"{number}.txt").touch()
+    project.write("deep/er/limit.txt", "2")
+    project.theory("grep -q 2 deep/er/limit.txt && echo PASS\n", "script.sh")
+    attach_all(
+        project,
+        """
+        import glob, os
+
+        def globbed(c): c.that("two", c.data(*glob.glob("deep/*/*.txt")).read_text() == "2")
+        def probing(c): c.that("there", os.path.exists("deep/er/limit.txt"))
+        def undeclared(c): open("deep/er/limit.txt")
+        """,
+    )
+    runs = cluster.review(project, status=1)
+    assert (runs["globbed"]["outcome"], runs["probing"]["outcome"]) == ("passed", "passed")
+    for name in ("script.sh", "undeclared"):
+        assert (runs[name]["outcome"], "did not travel" in runs[name]["reason"]) == ("error", True)
 
 
 def test_undeclared_files_never_reach_the_worker(project, cluster):

@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from record import git, jottings
@@ -44,6 +45,7 @@ class Cargo:
         self._needed: dict[str, list[str]] = jottings.read(self._memory)
         self._present = Present(Path(root), python)
         self.search = _import_folders(python, root, tree)
+        self._names = list(islice(_walk([root], widely=True), _MOST_STAND_INS))
         self.common = self._sources()
 
     def load(self, job: Job) -> Load:
@@ -78,9 +80,10 @@ class Cargo:
             return None
         self._needed[load.job.ref] = used
         changes: dict[str, object] = {"inputs": sorted(inputs, key=lambda item: item[:2])}
-        if lacking:
+        reason = self._complaint(list(lacking.values())) if lacking else self._doubt(finished)
+        if reason:
             # Numbers that came from other inputs say nothing, for or against.
-            changes |= {"outcome": "error", "reason": self._complaint(list(lacking.values()))}
+            changes |= {"outcome": "error", "reason": reason}
             changes |= {"expectations": [], "controls": [], "measures": []}
         return finished._replace(result=result.model_copy(update=changes))
 
@@ -92,14 +95,13 @@ class Cargo:
 
     def _sources(self) -> Layout:
         """The project's sources, and a stand-in for each of its other files."""
-        found = list(_walk([self._root, *self.search]))
         sources = {
             os.path.relpath(path, self._tree): path
-            for path in found
+            for path in _walk([self._root, *self.search])
             if path.lower().endswith(self._suffixes)
         }
         layout: dict[str, File | str | None] = {}
-        layout |= _outline([self._root, *found[:_MOST_STAND_INS], *sources.values()])
+        layout |= _outline([self._root, *self._names, *sources.values()])
         # One that git ignores, such as a module of passwords, goes only if a check imports it.
         for name in sources.keys() - git.private_paths(Path(self._tree), sources):
             layout[os.path.realpath(sources[name])] = read_file(sources[name])
@@ -134,6 +136,16 @@ class Cargo:
     def _name(self, path: str) -> str:
         inside = (path + "/").startswith(self._tree + "/")
         return os.path.relpath(path, self._root) if inside else path
+
+    def _doubt(self, finished: Finished) -> str:
+        """Another language's search for a file that has no stand-in leaves no trace."""
+        unwatched = finished.job.interpreter and len(self._names) == _MOST_STAND_INS
+        if not unwatched or finished.result.outcome != "failed":
+            return ""
+        return (
+            "it did not pass on the worker, perhaps for want of a file that did not travel: the"
+            " project has too many files to tell; review it without --cluster"
+        )
 
     def _complaint(self, lacking: Sequence[tuple[str, str]]) -> str:
         files = [name for kind, name in lacking if kind in ("source", "data")]
@@ -188,18 +200,19 @@ def _outline(paths: Iterable[str]) -> dict[str, str | None]:
     return outline
 
 
-def _walk(folders: Iterable[str]) -> Iterator[str]:
-    """What is in these folders, shallowest first, without entering what is not the research."""
+def _walk(folders: Iterable[str], *, widely: bool = False) -> Iterator[str]:
+    """What is in these folders, shallowest first. `widely` enters hidden and linked ones too."""
     waiting = deque(dict.fromkeys(folders))
     entered = set(waiting)
     while waiting:
         for path in _listed(waiting.popleft()):
             yield path
-            if not os.path.isdir(path) or os.path.islink(path) or path in entered:
+            if not os.path.isdir(path) or (real := os.path.realpath(path)) in entered:
                 continue
             name, marks = os.path.basename(path), (f"{path}/pyvenv.cfg", f"{path}/conda-meta")
-            if not (name in _NOT_THE_PROJECT or name[0] == "." or any(map(os.path.exists, marks))):
-                entered.add(path)
+            foreign = name in _NOT_THE_PROJECT or any(map(os.path.exists, marks))
+            if not foreign and (widely or (name[0] != "." and real == path)):
+                entered.add(real)
                 waiting.append(path)
 
 
