@@ -10,7 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^(`{3,})(\w*)(?: title=\"(.*)\")?\n(.*?)^\1$", re.M | re.S)
+BLOCK = re.compile(r"^(`{3,})(\w*)(?: title=\"([^\"]*)\")?\n(.*?)^\1$", re.M | re.S)
 
 
 @pytest.mark.parametrize(

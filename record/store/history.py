@@ -100,7 +100,7 @@ def values(db: Connection, subject: str) -> dict[str, Any]:
     return {key: value for key, live in sheet.items() if (value := shown(live)) is not None}
 
 
-def versions(db: Connection, subjects: Collection[str], prefix: str = "") -> list[Version]:
+def versions(db: Connection, subjects: Collection[str]) -> list[Version]:
     """Every fact that the subjects ever had, oldest first."""
     query = (
         select(
@@ -113,9 +113,7 @@ def versions(db: Connection, subjects: Collection[str], prefix: str = "") -> lis
         .where(among(facts.c.subject, subjects))
         .order_by(changes.c.tick, changes.c.hash, facts.c.n)
     )
-    if prefix:
-        query = query.where(facts.c.key.startswith(prefix))
-    return [Version(row[0], row[1], json.loads(row[2]), *row[3:]) for row in db.execute(query)]
+    return [Version._make((*row[:2], json.loads(row[2]), *row[3:])) for row in db.execute(query)]
 
 
 def headers(db: Connection, most: int | None) -> list[Any]:
