@@ -123,12 +123,12 @@ class LinkMerger:
 
     def _set_caveat(self, place: Place, was: Was, caveat: str) -> bool:
         value = self._draft.value(*place)
-        had_one = any(was)
-        if caveat == value["caveat"] or not (caveat or had_one):
+        if not (caveat or any(was)):
             return False
-        if value.get("file") and not had_one:  # Any caveat there is the other file's.
-            caveat = joined(*value["caveat"].split("; "), *caveat.split("; "))
-            return self._draft.set(*place, {**value, "caveat": caveat})
+        if value.get("file"):
+            caveat = joined(*caveat.split("; "), *_other_ends(value["caveat"], was))
+            if not any(was):
+                return self._draft.set(*place, {**value, "caveat": caveat})
         return self._three_way.apply(*place, {**value, "caveat": caveat}, {h or "" for h in was})
 
     def _stated_targets(self, link: _Link) -> Collection[str]:
@@ -141,3 +141,15 @@ class LinkMerger:
         ]
         holders = lookup.holders(draft.db, named)
         return [self._ids.get(code) or holders.get(code, code) for code in named]
+
+
+def _other_ends(caveat: str, was: Was) -> list[str]:
+    """The parts of a joined caveat that the file being merged did not bring."""
+    parts = caveat.split("; ")
+    if not any(was):
+        return parts
+    for cut in range(len(parts) + 1):
+        for own, other in ((parts[:cut], parts[cut:]), (parts[cut:], parts[:cut])):
+            if own and short("; ".join(own)) in was:
+                return other
+    return []

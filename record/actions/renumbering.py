@@ -42,7 +42,7 @@ def _pin_citations(draft: Draft, rivals: Mapping[str, list[str]]) -> None:
     """A link made while its end was missing names only a code, and would follow that code."""
     meant = _meaning(draft, rivals)
     ends = [*rivals, *(entry for each in rivals.values() for entry in each)]
-    subjects = {*rivals, *(edge.source for edge in graph.edges(draft.db, targets=ends))}
+    subjects = {*ends, *(edge.source for edge in graph.edges(draft.db, targets=ends))}
     subjects.update(holder for homes in graph.homes(draft.db).values() for holder, _ in homes)
     draft.load(subjects)
     for subject in sorted(subjects):

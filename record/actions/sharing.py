@@ -52,6 +52,7 @@ def sync(project: Project, *, keep: bool = False, drop: bool = False) -> Synced:
         git.ignore(project.root, (*MACHINE_LOCAL, "/record.db"))
         for name, change in history.load(db, lacking):
             journal.write(db, name, change)
+        journal.scrub(db)  # Git may have brought back a file from before a text was forgotten.
         journal.folder.mkdir(exist_ok=True)
         journal.share(db)
         result.received, result.sent = len(present - known), len(lacking)

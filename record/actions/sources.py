@@ -166,6 +166,12 @@ class Reader:
         if now == last and not self._code:
             reading.unchanged[source.name] = entry
             return
+        if not content or content.isspace():
+            # A failed save leaves such a file, and would take every link and check with it.
+            if entry or source.path == source.place:
+                raise BadText("it is empty; restore it or remove it")
+            reading.skipped.append(Skipped(source.name, "it is empty"))
+            return
         found, forced = self._document(source, content, entry)
         if found:
             reading.changed.append(Read(source, now, found, forced, exported))

@@ -12,11 +12,11 @@ _ANY_NOTE = re.compile(r"-[0-9]{1,2}-[0-9]")
 _NOTE = re.compile(
     r"note\s+of\s+([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})(?![0-9])\s*(?:[:,—–]|-+)?(.*)", re.I
 )
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
+_HEADING = re.compile(r" {0,3}(#{1,6})\s++(.*)")
 _FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})(.*)")
 _FIRST_LINE = re.compile(r"(?:\s*+<!--.*?-->){0,20}+\s*+([^\n]*)(\n=+[ \t]*(?:\n|\Z))?", re.S)
 
-_STATUS = re.compile(r"(?:#{2,3} +status:?|(?:[-*•] +|## +)?\**status\**:\**(.*?))\s*+", re.I)
+_STATUS = re.compile(r"(?:#{2,3}\s+status:?|(?:[-*•] +|## +)?\**status\**:\**(.*?))\s*+", re.I)
 _OPENING_LENGTH = 1000
 
 

@@ -19,6 +19,7 @@ LINKS = ("link ", "back ")
 
 _NOTHING = ("", "null", "~", "none", "n/a", "-")
 _DRESSED = re.compile(r"\[\[([^\]]*)\]\]|\[([^\]]*)\]\([^)]*\)")
+_OPENS_LIKE_A_CODE = re.compile(rf"[\s\[]*+{codes.KIND}[-‑]")
 _BETWEEN = re.compile(r" ?[,;] ?(?:and )?| and | & ")
 _REMARKED = re.compile(r"([^ ]+) (?:\(([^()]+)\)|[—–-]+ (.+))")
 _DASH = re.compile(r" ?[—–]+ ?| -++ ")
@@ -54,7 +55,7 @@ def stated_by(document: Document, vocabulary: Vocabulary, kinds: Container[str])
         "body": text_name(document.body),
     }
     stated: Stated = {key: value for key, value in parts.items() if value}
-    stated.update({f"tag {tag}": True for tag in document.tags})
+    stated.update({sys.intern(f"tag {tag}"): True for tag in document.tags})
     stated.update({f"check {ref}": options for ref, options in document.checks.items()})
     for name, value in document.fields.items():
         _state_field(stated, name, value, document.code, vocabulary, kinds)
@@ -145,17 +146,19 @@ def _items(value: Any, kind: str | None) -> Iterator[tuple[str | None, Any]]:
 
 
 def _in_text(text: str, kind: str | None) -> Sequence[tuple[str | None, str]]:
+    if not (kind or _OPENS_LIKE_A_CODE.match(text)):
+        return [(None, text)]  # Most fields are prose, which this passes over quickly.
     if code := _code(text, kind):
         return [(code, "")]
     line = words.line(text)
     parts = [part for part in _BETWEEN.split(line) if part.lower() not in _NOTHING]
-    spaced = (word for part in parts for word in part.split())
-    if all(_code(part, kind) for part in parts) and (parts or kind):
-        return [(_code(part, kind), "") for part in parts]
-    if parts and all(_code(word, None) for word in spaced):
-        return [(_code(word, None), "") for part in parts for word in part.split()]
+    # "2 3" may be a page and a line, so numbers with only a space between them are not read.
+    for names, bare in ((parts, kind), (" ".join(parts).split(), None)):
+        if all(_code(name, bare) for name in names):
+            return [(_code(name, bare), "") for name in names]
     remarked = _REMARKED.fullmatch(line) if kind else None
-    if remarked and (code := _code(remarked[1], None)):
+    # A remark that names a code may be a second premise, which must not pass for a caveat.
+    if remarked and (code := _code(remarked[1], None)) and codes.cited_in([line]) <= {code}:
         return [(code, remarked[2] or remarked[3])]
     return [(None, text)]
 

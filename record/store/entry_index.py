@@ -85,8 +85,6 @@ def _derive(rows: Rows, entry: str, sheet: Sheet, document: int, held: set[str])
             rows[origins].append((entry, name, " ".join(digests)))
         else:
             typo_fixes.append(name.split())
-    for cited in sorted(set(cites(sheet).values()) - {entry}):
-        rows[links].append((entry, MENTIONS, cited, "", "", ""))
     if "born" not in sheet:
         return  # A missing entry, which holds links that other files state for it.
 
@@ -95,6 +93,9 @@ def _derive(rows: Rows, entry: str, sheet: Sheet, document: int, held: set[str])
 
     # A clone that knows only the temporary code does not undo its numbering.
     code = min((fact.value for fact in sheet["code"]), key=lambda c: codes.number_of(c) is None)
+    # While an entry is being added, its own code is not yet known to mean it.
+    for cited in sorted(set(cites(sheet).values()) - {entry, code}):
+        rows[links].append((entry, MENTIONS, cited, "", "", ""))
     born, title, kind = sheet["born"][0], text("title"), codes.kind_of(code)
     wordings = wording.accepted(wording.wording(title, text("statement")), born.value, typo_fixes)
     identity = (entry, code, kind, text("status"), wordings, codes.number_of(code), born.tick)
