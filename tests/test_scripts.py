@@ -176,6 +176,21 @@ def test_an_ordinary_script_passes_stays_passed_and_replays(ordinary, name):
     assert (replay.differences, replay.environment) == ([], []), replay.output
 
 
+def test_files_left_open_are_written_out_and_the_docstring_is_kept_after_an_exit(project):
+    project.write("helper.py", "log = open('log.txt', 'w')")
+    source = """
+        "About it."
+        import sys, helper
+        own = open("own.txt", "w")
+        assert own.write("mine") and helper.log.write("theirs")
+        sys.exit()
+    """
+    project.theory(source, "check.py")
+    [run] = project.api.review().runs
+    written = [(project.root / name).read_text() for name in ("own.txt", "log.txt")]
+    assert (written, project.api.run(run.id).about) == (["mine", "theirs"], "About it.")
+
+
 def test_forked_workers_do_not_share_an_unseeded_stream(project):
     source = """
         import os, numpy as np

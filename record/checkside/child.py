@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import atexit
+import gc
+import io
 import json
 import os
 import random
@@ -194,4 +196,8 @@ def _wind_down(module: ModuleType) -> None:
                 worker.kill()
     atexit._run_exitfuncs()
     if module.__name__ == "__main__":
-        vars(module).clear()  # Closes the files that it left open.
+        vars(module).clear()  # Closes the files that it left open; its helpers' are flushed.
+        for held in gc.get_objects():
+            if type(held) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+                with suppress(OSError, ValueError):
+                    held.flush()
