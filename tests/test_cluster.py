@@ -42,8 +42,8 @@ class Cluster:
         until(lambda: file.exists() and file.read_text().endswith("}"))
         self.address = json.loads(file.read_text())["address"]
 
-    def worker(self, **env):
-        options = ["--no-nanny", "--nthreads", "1", "--local-directory", self.folder]
+    def worker(self, threads=1, **env):
+        options = ["--no-nanny", "--nthreads", str(threads), "--local-directory", self.folder]
         return self._start("worker", self.address, *options, **env)
 
     def _start(self, *arguments, **env):
@@ -321,6 +321,18 @@ def test_a_killed_worker_loses_and_doubles_nothing(project, tmp_path):
     assert not is_running(check)
 
 
+def test_a_check_that_dask_gives_up_on_is_an_error(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
+    entered = tmp_path / "entered"
+    project.theory(f"import time\nopen({str(entered)!r}, 'w')\ntime.sleep(100)\n", "script.py")
+    with Cluster(tmp_path / "cluster") as own:
+        doomed, review = own.worker(), own.start_review(project)
+        until(entered.exists)
+        doomed.kill()
+        [run] = json.loads(review.communicate(timeout=90)[0])["runs"]
+    assert (run["reason"], project.state()) == ("each worker that took it up died", "error")
+
+
 def test_an_interrupted_review_stops_its_checks_and_keeps_what_finished(project, cluster, tmp_path):
     stalled = stalling(project, tmp_path / "marks")
     review = cluster.start_review(project)
@@ -377,7 +389,7 @@ def test_the_example_passes_over_tls(tmp_path, monkeypatch):
         monkeypatch.setenv(f"DASK_DISTRIBUTED__COMM__TLS__{role}__KEY", key)
     example = Project(Record.demo(tmp_path / "demo").root, init=False)
     with Cluster(tmp_path / "cluster", "--protocol", "tls") as own:
-        own.worker()
+        own.worker(threads=2)
         assert own.address.startswith("tls://")
         runs = own.review(example, "--seed", 1)
     assert {run["outcome"] for run in runs.values()} == {"passed"}
