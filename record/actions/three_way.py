@@ -58,7 +58,7 @@ class ThreeWay:
             return None
         if value := shown(live):
             return list(value["seen"])
-        earlier = history.versions(self.draft.db, [entry], key)
+        earlier = history.versions(self.draft.db, [entry])
         return next((v.value["seen"] for v in reversed(earlier) if v.key == key and v.value), None)
 
 
