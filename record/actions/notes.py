@@ -62,7 +62,7 @@ def notes_of(
     bodies = texts.strings(
         db, {note["body"] for each in written.values() for note in each.values()}
     )
-    changes = {sheets[e][f"note {key}"][0].change for e, each in written.items() for key in each}
+    changes = {f.change for e in written for key in written[e] for f in sheets[e][f"note {key}"]}
     authors = history.authors(db, changes)
     shifts: dict[str, dict[str, Version]] = {}
     for version in history.versions(db, [SHIFTS + entry for entry in sheets]):
@@ -75,13 +75,13 @@ def notes_of(
         dated: list[tuple[int, Note]] = []
         words = {}
         for key, note in written[entry].items():
-            fact, body = sheet[f"note {key}"][0], bodies[note["body"]]
+            live, body = sheet[f"note {key}"], bodies[note["body"]]
             if "review" in note:
                 words[note["review"]] = body
             else:
-                dated.append(
-                    (fact.tick, Note(note["date"], note["title"], body, authors[fact.change]))
-                )
+                # Two people who write the same words in two clones have both vouched for them.
+                by = ", ".join(dict.fromkeys(authors[fact.change] for fact in live if fact.value))
+                dated.append((live[0].tick, Note(note["date"], note["title"], body, by)))
         moves = shifts.get(entry, {})
         if entry in checked:
             visits = _visits(stored.briefs(db, entry=entry), words, moves)
