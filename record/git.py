@@ -48,13 +48,13 @@ def ignored(folder: Path, paths: Collection[str]) -> set[str]:
 
 
 def ignored_at(place: str) -> set[str]:
-    """The files and folders at or below a place that its repository ignores, as absolute paths."""
+    """The place if its repository ignores it, or else the ignored files below it."""
     tree = work_tree(Path(place))
     if tree is None:
         return set()
     if _ask(tree, "check-ignore", "--quiet", place)[0] == 0:
         return {place}
-    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    options = ("-z", "--others", "--ignored", "--exclude-standard")
     answer = _ask(tree, "--literal-pathspecs", "ls-files", *options, "--", place)[1]
     return {str(tree / path) for path in answer.split("\0") if path}
 

@@ -63,6 +63,7 @@ def mutated(text, rng):
     return text
 
 
+@pytest.mark.filterwarnings("ignore:Possible nested set")
 def test_a_mutated_file_is_read_or_refused_with_a_line():
     rng, vocabulary, outcomes = random.Random(0), Vocabulary(KINDS, LINK_TYPES), set()
     for _ in range(4000 * ROUNDS):
@@ -122,6 +123,7 @@ def test_long_runs_of_any_piece_do_not_stall_the_parsers():
     """
     frames = ["@x", "CLAIM-1@x", "# T\n## Note of 2026-01-02@x", "---\nuses: CLAIM-1 @x\n---"]
     pieces = [" ", "-", "—", "`", "[", "(", "<!--", "A-", "[AB-CD-", "://", "# T\n---\na: b\n"]
+    pieces += ["\n## Note of 2026-01-02", "\n## Status", "CLAIM-2, "]
     given = json.dumps([frames, pieces])
     subprocess.run([sys.executable, "-c", program], input=given, text=True, check=True, timeout=100)
 

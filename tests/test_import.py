@@ -203,7 +203,7 @@ def test_a_decision_log_with_status_sections(project):
         """,
     )
     project.write("adr/0003-use-files.md", "# Use files\n\n* Status: accepted\n* Date: 2026-02-01")
-    project.write("adr/0004.md", "No heading.\n\n```\nstatus: 404\n```")
+    project.write("adr/0004.md", "```\nstatus: 404\n```\n## Status\nWe are still at it.")
     project.write("adr/2026-01-05-minutes.md", "# Minutes")
     assert "--kind" in take(project, "adr").skipped[0].why
     assert [each.path for each in take(project, "adr", kind="adr").skipped] == [
@@ -215,6 +215,12 @@ def test_a_decision_log_with_status_sections(project):
         ("ADR-004", "ADR-004", "Proposed"),
     ]
     assert "Superseded by [3. Use files]" in project.api.show("ADR-002").body
+
+
+def test_a_heading_of_a_known_kind_outranks_a_bare_number(project):
+    project.write("notes/000_pasted.txt", "THEORY-899: Voters drift")
+    project.write("notes/001_pasted.txt", "# RFC 7231: a reading")
+    assert take(project, kind="NOTE").added == ["THEORY-899", "NOTE-001"]
 
 
 def test_proposals_with_bare_numbers(project):
@@ -340,9 +346,10 @@ def test_it_says_what_it_skipped(project):
 def test_files_that_git_ignores_come_in_only_when_named(project):
     git(project, "init")
     project.write("notes/.gitignore", "private/\n*-draft.md\n")
+    project.write("notes/drafts/CLAIM-003-draft.md", "# Unready")
+    assert take(project, "notes/drafts").added == []
     entry(project, "CLAIM-001")
     entry(project, "CLAIM-002", folder="notes/private")
-    project.write("notes/CLAIM-003-draft.md", "# Unready")
     assert {each.why for each in take(project).skipped} == {"git ignores it"}
     assert codes(project) == ["CLAIM-001"]
     named = take(project, "notes/private")

@@ -23,6 +23,7 @@ from exchange import (
     take,
 )
 
+from record import Record
 from record.actions import journal
 from record.errors import BadFiles, NeedsSync, RecordError
 
@@ -188,6 +189,13 @@ def test_concurrent_edits_keep_both_versions_until_someone_edits(ann, bob):
     bob.api.edit("CLAIM-001", body="Ann's.")
     meet(ann, bob)
     assert conflicts(ann, "CLAIM-001") == {}
+
+
+def test_a_note_that_two_people_wrote_alike_names_both(ann, bob):
+    for each, author in ((ann, "ann"), (bob, "bob")):
+        Record.open(each.root, author=author).note("CLAIM-001", "Checked.", date="2026-01-02")
+    meet(ann, bob)
+    assert [note.author for note in bob.api.show("CLAIM-001").notes] == ["ann, bob"]
 
 
 @pytest.mark.parametrize("meanwhile", ["link", "caveat", "confirm"])

@@ -145,7 +145,7 @@ class LinkMerger:
 
 def _other_ends(caveat: str, was: Was) -> list[str]:
     """The parts of a joined caveat that the file being merged did not bring."""
-    parts = caveat.split("; ")
+    parts = caveat.split("; ", maxsplit=100)
     if not any(was):
         return parts
     for cut in range(len(parts) + 1):

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import Connection
@@ -157,7 +156,7 @@ class Reader:
         if not entry and (ignored := self._ignored(source.place)):
             if source.place in ignored:
                 reading.ignored_places.add(source.place)
-            elif not ignored.isdisjoint([source.path, *map(str, Path(source.path).parents)]):
+            elif source.path in ignored:
                 reading.skipped.append(Skipped(source.name, "git ignores it"))
                 return
         content = _content(source)
@@ -178,7 +177,7 @@ class Reader:
         elif source.path == source.place:
             raise BadText("it has no code in its name or first heading; give --code or --kind")
         else:
-            hint = "; --kind makes one of its number" if naming.number_in_name(source.path) else ""
+            hint = ", and needs --kind or --code" if naming.number_in_name(source.path) else ""
             reading.skipped.append(Skipped(source.name, f"it has no code{hint}"))
 
     def _exported(self, source: Source, entry: str) -> manifest.Written | None:
@@ -202,7 +201,8 @@ class Reader:
 
         kinds, forced = self._kinds(), bool(self._code)
         named = self._code or naming.code_in_name(source.path, kinds, source.kind)
-        found = document.read(content, named, kinds, forced=forced)
+        guessed = not forced and bool(naming.number_in_name(source.path))
+        found = document.read(content, named, kinds, forced=forced, guessed=guessed)
         if entry and not forced and (found is None or found.code != entry):
             # The --code or --kind of its first import need not be given again.
             forced = any(fact.value.get("forced") for fact in self._origins(source, entry))

@@ -34,14 +34,24 @@ class Document:
 
 
 def read(
-    content: bytes, code: str | None, kinds: Container[str], *, forced: bool = False
+    content: bytes,
+    code: str | None,
+    kinds: Container[str],
+    *,
+    forced: bool = False,
+    guessed: bool = False,
 ) -> Document | None:
-    """The entry in a file, or None if it has no code. `code` is from its name, or `forced`."""
+    """The entry in a file, or None if it has no code. `code` is from its name, or `forced`.
+
+    One that is `guessed` from a bare number gives way to a heading of another known kind.
+    """
     text = words.decode(content)
     source, start = front_matter.cut(text)
     rest = text[start:]
     first, is_heading, below = sections.first_line(rest)
     headed, heading = naming.code_in_heading(first, is_heading, kinds)
+    if guessed and code and headed and (kind := codes.kind_of(headed)) != codes.kind_of(code):
+        code = headed if kind in kinds else code
     if not (code := code or headed):
         return None
     if source is None:

@@ -1,12 +1,15 @@
 """The heading and the dated notes in an entry's Markdown, or in text pasted from a page."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from datetime import date
+from itertools import islice
 from typing import NamedTuple
 
 from record.errors import BadText
 from record.formats import words
+from record.formats.limits import MOST_LINE
 
 _ANY_NOTE = re.compile(r"-[0-9]{1,2}-[0-9]")
 _NOTE = re.compile(
@@ -17,7 +20,10 @@ _FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})(.*)")
 _FIRST_LINE = re.compile(r"(?:\s*+<!--.*?-->){0,20}+\s*+([^\n]*)(\n=+[ \t]*(?:\n|\Z))?", re.S)
 
 _STATUS = re.compile(r"(?:#{2,3}\s+status:?|(?:[-*•] +|## +)?\**status\**:\**(.*?))\s*+", re.I)
-_OPENING_LENGTH = 1000
+# A word or two and perhaps a remark, as against a sentence on how the work stands.
+_RULING = re.compile(r"\w+(?: \w+)?(?:$| ?[^\w ]| by | on )")
+_OPENING_LINES = 20
+_MOST_ALIKE = 200
 
 
 class DatedNote(NamedTuple):
@@ -39,11 +45,13 @@ def first_line(text: str) -> tuple[str, bool, str]:
 
 def status_in(body: str) -> str:
     """The status as decision logs give it: under a heading "Status", or on a line of its own."""
-    lines = (line for line, level, _ in _lines(body[:_OPENING_LENGTH], pasted=True) if level)
+    opening = islice(_lines(body, pasted=True), _OPENING_LINES)
+    lines = (line for line, level, _ in opening if level)
     for line in lines:
         if match := _STATUS.fullmatch(line):
             status = (match[1] or "").strip() or next(filter(str.strip, lines), "")
-            return "" if status.startswith("#") else words.line(status.replace("*", ""))
+            status = words.line(status.replace("*", ""))
+            return status if _RULING.match(status) and len(status) <= MOST_LINE else ""
     return ""
 
 
@@ -66,6 +74,9 @@ def split_notes(text: str, file: str, *, pasted: bool) -> tuple[str, list[DatedN
             into, depth = body, 0
         into.append(line)
     notes = [DatedNote(day, title, words.paragraphs("\n".join(kept))) for day, title, kept in found]
+    # Each repeat of a note takes a longer key than the last.
+    if len(notes) > _MOST_ALIKE and max(Counter(notes).values()) > _MOST_ALIKE:
+        raise BadText(f"one note is there more than {_MOST_ALIKE} times; keep one", offset + 1)
     return words.paragraphs("\n".join(body)), notes
 
 

@@ -94,8 +94,9 @@ def _status(typed: str, kind: str, vocabulary: Vocabulary) -> tuple[str, str]:
         return known, ""
     for pattern in (_DASH, _ASIDE):
         word, *remark = pattern.split(typed, maxsplit=1)
-        if known := vocabulary.known_status(kind, word.strip("*_`")):
-            return known, "".join(remark)
+        word = word.strip("*_`")
+        if (known := vocabulary.known_status(kind, word)) or vocabulary.is_retired(kind, word):
+            return known or word, "".join(remark)
     word, *remark = _DASH.split(typed, maxsplit=1)
     return (word, "".join(remark)) if word else (typed, "")
 
