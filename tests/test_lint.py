@@ -66,3 +66,11 @@ def test_manuscripts_and_code_are_read_for_what_they_cite(project):
     for said in ("CLAIM-001 is undermined", "CASE-001 is retired", "LIT-005 is missing"):
         assert f"src/model.py:3: error: {said}" in text
     assert "not plain text" in project.refused("lint", "src/blob.bin")
+
+
+def test_only_the_journal_is_passed_over(project):
+    project.api.add("case", "Retired", status="Rejected")
+    for folder in ("journal", "lab-journal"):
+        project.write(f"work/{folder}/a.jsonl", '{"cites": "CASE-1"}')
+    [finding] = project.json("lint", "work", status=1)["findings"]
+    assert finding["path"] == "work/lab-journal/a.jsonl"

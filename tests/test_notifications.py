@@ -147,7 +147,7 @@ def test_a_mistyped_url_and_a_missing_extra_lose_nothing(sound, inbox, tmp_path)
     assert SECRET not in said.stdout + said.stderr
     (tmp_path / "apprise.py").write_text("raise ModuleNotFoundError('apprise')\n")
     said = sound.out("review", "--due", status=1, env={"PYTHONPATH": str(tmp_path)})
-    assert "claim-record[notify]" in said
+    assert "pip install '.[notify]'" in " ".join(said.split())
     sound.run("review", "--due", status=1)
     assert inbox.take() == [(SECRET, WORSE)]
 

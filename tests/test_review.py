@@ -90,3 +90,13 @@ def test_a_terminal_shows_live_progress(project):
             seen += os.read(ours, 4096)
     os.close(ours)
     assert b"0/1" in seen and b"check.py::holds" in seen
+
+
+def test_a_persons_note_cannot_pass_for_a_reviews(project):
+    api = project.api
+    claim = api.add("claim", "It stands on it", links=[("grounds", project.theory())])
+    api.review()
+    assert "now supported" in project.out("show", claim)
+    assert "no recorded run" not in project.out("show", claim)
+    api.note(claim, "Its standing went from supported to verified.", title="now verified")
+    assert project.out("show", claim).count("entered by tester; no recorded run behind it") == 1

@@ -9,6 +9,7 @@ from record.actions.survey import Survey
 from record.errors import RecordError
 from record.formats.change import EXCUSED
 from record.rules import wording
+from record.rules.vocabulary import BEARING
 from record.store import graph
 from record.store.draft import Draft
 from record.store.lookup import Head
@@ -30,7 +31,7 @@ def confirm(
     """
     reason = writing.line(reason, "reason")
     with project.writing("") as draft:
-        heads = list({(head := finding.entry(draft.db, code)).id: head for code in codes}.values())
+        heads = list(dict.fromkeys(finding.entry(draft.db, code) for code in codes))
         survey = Survey(project, draft.db, [head.id for head in heads])
         done = []
         for head in heads:
@@ -49,7 +50,7 @@ def confirm(
 
 def awaits(project: Project, draft: Draft, head: Head, new_wording: str) -> bool:
     """Whether anything was fitted to other words than these."""
-    types = project.vocabulary.of_role("needs", "argues")
+    types = project.vocabulary.of_role(*BEARING)
     seen = [a.seen for a in graph.attached(draft.db, to=[head.id]) if a.entry == head.id]
     seen += [edge.seen_source for edge in graph.edges(draft.db, types, sources=[head.id])]
     seen += [edge.seen_target for edge in graph.edges(draft.db, types, targets=[head.id])]

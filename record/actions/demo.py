@@ -22,7 +22,7 @@ def lay_out(folder: Place) -> Path:
     if not (root / _MARK).exists():
         wanted = [*files, Path("record.toml"), Path("record.db")]
         theirs = [str(name) for name in wanted if (root / name).exists()]
-        theirs += [f"data/{file.name}" for file in (root / "data").glob("*") if not theirs]
+        theirs = theirs or [f"data/{file.name}" for file in (root / "data").glob("*")]
         if theirs or root.is_file():
             raise RecordError(
                 f"{folder} has files of its own ({some(theirs) or root.name}), which the example"

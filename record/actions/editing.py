@@ -100,8 +100,8 @@ def edit(
         values = _values(draft, title, statement, body, status, no_check, fields)
         values |= _tags(untag, None) | _tags(tags, True)
         changed = [key for key, value in values.items() if draft.set(head.id, key, value)]
-        for key in changed if since is not None else ():
-            if any(fact.tick > (since or 0) for fact in draft.sheet(head.id).get(key, ())):
+        for key in changed:
+            if since is not None and any(f.tick > since for f in draft.sheet(head.id).get(key, ())):
                 raise RecordError(f"Someone changed the {key} of {head.code} while you edited it.")
         if minor:
             writing.mark_minor(draft, head.id, before)

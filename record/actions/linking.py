@@ -11,7 +11,7 @@ from record.errors import NotFound, RecordError
 from record.formats import codes
 from record.formats.words import count
 from record.rules import graphs
-from record.rules.vocabulary import MENTIONS, Vocabulary, spelled
+from record.rules.vocabulary import BEARING, MENTIONS, Vocabulary, spelled
 from record.store import graph, lookup
 from record.store.draft import Draft
 
@@ -88,7 +88,7 @@ def join(
         _refuse_wrong_ends(vocabulary, first, name, second)
         places = stated(draft, vocabulary, start, name, end)
         role = vocabulary.link(name).role
-        if not places and role in ("needs", "argues"):
+        if not places and role in BEARING:
             steps.append((known, end) if role == "needs" else (end, known))
         seen = [writing.current_wording(draft, entry) for entry in (start, end)]
         for place in places or [(start, f"link {name} {end}")]:
@@ -110,7 +110,9 @@ def stated(
     homes: Homes | None = None,
 ) -> list[tuple[str, str]]:
     """The (subject, key) of each fact that states this link."""
-    ways = [(source, target), (target, source)][: 2 if vocabulary.link(type).symmetric else 1]
+    ways = [(source, target)]
+    if vocabulary.link(type).symmetric:
+        ways.append((target, source))
     places = []
     for start, end in ways:
         joined = graph.homes(draft.db, start) if homes is None else homes

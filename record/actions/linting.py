@@ -1,8 +1,5 @@
 """Findings about the record, and about manuscripts and code that cite it."""
 
-import os
-import re
-from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,10 +12,11 @@ from record.checkside.fingerprint import digest
 from record.errors import NotFound, RecordError
 from record.formats import codes
 from record.formats.change import ACKNOWLEDGED
-from record.formats.limits import MOST_FILE
 from record.formats.words import count, some
 from record.rules import graphs
+from record.rules.check_state import REFUTED
 from record.rules.standing import FALLEN, beneath
+from record.rules.vocabulary import BEARING
 from record.store import graph, history, lookup
 
 Severity = Literal["error", "warning"]
@@ -47,8 +45,10 @@ class Linted:
 
 def lint(project: Project, *paths: Place) -> Linted:
     """Check the record, and each code that these files and folders cite."""
+    from record.actions.manuscripts import citations
+
     warnings = following.take_in_followed(project)
-    cited, unread = _citations(paths)
+    cited, unread = citations(paths)
     if unread:
         warnings.append(
             f"Skipped {count(len(unread), 'binary or very large file')}: {some(unread)}."
@@ -89,7 +89,7 @@ def _causes(survey: Survey) -> dict[str, int]:
     for id, verdict in survey.verdicts.items():
         if verdict.standing in FALLEN:
             node = survey.nodes[id]
-            own = [(id, ref, state) for ref, state in node.checks if state in ("failed", "flaky")]
+            own = [(id, ref, state) for ref, state in node.checks if state in REFUTED]
             below = [marks[p] for p in (*node.premises, verdict.argument) if p in marks]
             cause = (id, survey.heads[id].status) if node.retired else (own, sorted(set(below)))
             marks[id] = int(digest(repr(cause).encode())[:16], 16)
@@ -133,9 +133,7 @@ def _in_links(survey: Survey) -> Iterator[Finding]:
     for edge in graph.dangling(survey.db):
         citing[edge.target if edge.target not in heads else edge.source].append(edge)
     for code in survey.in_order(citing):
-        needed = any(
-            vocabulary.link(edge.type).role in ("needs", "argues") for edge in citing[code]
-        )
+        needed = any(vocabulary.link(edge.type).role in BEARING for edge in citing[code])
         others = survey.in_order({e.source if e.target == code else e.target for e in citing[code]})
         message = (
             f"it is not in the record, but is linked with {some(list(map(survey.code, others)))}"
@@ -149,7 +147,7 @@ def _in_links(survey: Survey) -> Iterator[Finding]:
 
 
 def _in_files(
-    project: Project, survey: Survey, cited: list[tuple[str, int, str]]
+    project: Project, survey: Survey, cited: Sequence[tuple[str, int, str]]
 ) -> Iterator[Finding]:
     if not cited:
         return
@@ -161,10 +159,8 @@ def _in_files(
         if codes.kind_of(code) not in kinds:
             continue
         id = holders.get(code, code)
-        standing, cause = (
-            survey.standing(id),
-            survey.verdicts[id].cause if id in survey.nodes else None,
-        )
+        standing = survey.standing(id)
+        cause = survey.verdicts[id].cause if id in survey.nodes else None
         found: list[tuple[str, Severity, str, object]] = []
         if standing == "missing":
             found.append(("missing", "error", "is missing from the record", None))
@@ -182,36 +178,3 @@ def _in_files(
             finding = _finding(f"cites-{name}", level, code, f"{code} {text}", names[path], id, why)
             finding.path, finding.line = path, line
             yield finding
-
-
-def _citations(paths: Sequence[Place]) -> tuple[list[tuple[str, int, str]], list[str]]:
-    """(path, line, code) of all that the files cite, and the files that were not read."""
-    found, unread = [], []
-    for given in map(str, paths):
-        if not os.path.exists(given):
-            raise NotFound(f"There is no file or folder {given}.")
-        files = [os.path.join(*place) for place in sources.walk(given)]
-        for path in files if os.path.isdir(given) else [given]:
-            text = _text(path)
-            if text is None and path == given:
-                raise RecordError(
-                    f"{path} is not plain text, or is over {MOST_FILE >> 20} MB."
-                    " Lint its source, saved as UTF-8."
-                )
-            if text is None:
-                unread.append(path)
-            elif not path.endswith(".jsonl") or "journal/" not in path:
-                breaks = [match.start() for match in re.finditer("\n", text)]
-                found += [
-                    (path, bisect(breaks, at) + 1, code) for code, at, _ in codes.citations(text)
-                ]
-    return list(dict.fromkeys(found)), unread
-
-
-def _text(path: str) -> str | None:
-    if not os.path.isfile(path) or os.path.getsize(path) > MOST_FILE:
-        return None
-    # Codes are ASCII, so a manuscript in a legacy encoding is read correctly all the same.
-    with open(path, encoding="utf-8", errors="replace") as file:
-        text = file.read()
-    return None if "\0" in text else text

@@ -28,7 +28,7 @@ from record.store.database import local_value, set_local
 from record.store.draft import now
 
 RECEIPTS_FILE = "notified.json"
-NO_APPRISE = "Notifications need Apprise: pip install 'claim-record[notify]'."
+NO_APPRISE = "Notifications need Apprise. In your clone of claim-record: pip install '.[notify]'"
 _QUEUE = "notifications"
 _MOST_CAUSES, _MOST_ENTRIES = 10, 15
 _HOW = "Set RECORD_NOTIFY to an Apprise URL, or list some under [notify] in record.toml."

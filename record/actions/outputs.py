@@ -15,16 +15,22 @@ _SEAL = re.compile(rb"\n(?:<!--|/\*) record site ([0-9a-f]{64}) (?:-->|\*/)\n\Z"
 _SEAL_BYTES = 100
 
 
+def refuse_foreign(file: Place, what: str, is_earlier: Callable[[bytes], object]) -> None:
+    """Only a file that is empty, or that `is_earlier` recognises, may be written over."""
+    path = Path(file)
+    content = path.read_bytes() if path.is_file() else b""
+    if path.is_dir() or (content and not is_earlier(content)):
+        raise RecordError(
+            f"{file} exists, and is not an earlier {what}. Remove it, or name another file."
+        )
+
+
 def replace_file(file: Place, text: str, what: str, is_earlier: Callable[[bytes], bool]) -> None:
-    """Write a new file, or replace one that is empty or that `is_earlier` recognises."""
+    """Write a new file whole, or replace an earlier one of its sort."""
     path = Path(os.path.realpath(file))
-    if path.exists():
-        if not path.is_file():
-            raise RecordError(f"{file} is not a regular file. Name a file for the {what}.")
-        if (present := path.read_bytes()) and not is_earlier(present):
-            raise RecordError(
-                f"{file} exists, and is not an earlier {what}. Remove it, or name another file."
-            )
+    if path.exists() and not path.is_file():
+        raise RecordError(f"{file} is not a regular file. Name a file for the {what}.")
+    refuse_foreign(file, what, is_earlier)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, [text.encode()])
 

@@ -4,14 +4,16 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from sqlalchemy import Connection
+
 from record.actions import finding, showing
 from record.actions.checks import CheckView
 from record.actions.linking import Link
 from record.actions.project import Project
 from record.actions.survey import Line, Reason, Survey, above
 from record.formats import codes
-from record.rules.fall import undermined_by
-from record.rules.standing import FALLEN
+from record.rules.fall import DOUBTED, owners, undermined_by
+from record.rules.vocabulary import MENTIONS, Vocabulary
 from record.store import graph, lookup, texts
 from record.store import runs as stored
 
@@ -121,7 +123,7 @@ def steps_of(survey: Survey, ids: list[str]) -> list[Step]:
             edge, argument = stands_on[id][other], other not in node.premises
             counts = not argument or other == survey.verdicts[id].argument
             reworded = (other, other) in node.reworded
-            doubted = reworded or survey.standing(other) in (*FALLEN, "unconfirmed", "missing")
+            doubted = reworded or survey.standing(other) in DOUBTED
             link = (line.code, edge.type, survey.code(other), edge.caveat or None)
             premises.append(Premise(*link, argument, counts, reworded, counts and doubted))
         objections = [
@@ -150,33 +152,36 @@ def impact(project: Project, of: str) -> Impact:
             fallen = [attachment.entry for attachment in graph.attached(db, refs=[name])]
         survey = Survey(project, db, above(db, vocabulary, fallen))
         if not is_entry:
-            fallen = [id for id in fallen if not survey.nodes[id].retired]
-        reached = undermined_by(fallen, survey.nodes, survey.dependents) + (
-            [] if is_entry else fallen
-        )
+            fallen = owners(survey.nodes).get(name, [])
+        reached = undermined_by(fallen, survey.nodes, survey.dependents)
         gone = {*fallen, *reached}
         near = {id for premise in gone for id in survey.dependents.get(premise, ())} - gone
-        survivors = [id for id in survey.in_order(near) if not survey.nodes[id].retired]
-        informing = [
-            (edge, edge.source if edge.target in fallen else edge.target)
-            for edge in (*graph.edges(db, targets=fallen), *graph.edges(db, sources=fallen))
-            if vocabulary.link(edge.type).role == "informs"
-            and (edge.target in fallen or edge.type != "mentions")
-        ]
-        heads = lookup.heads(
-            db, {end for edge, _ in informing for end in (edge.source, edge.target)}
+        return Impact(
+            name,
+            [survey.line(id) for id in survey.in_order(reached if is_entry else gone)],
+            [survey.line(id) for id in survey.in_order(near) if not survey.nodes[id].retired],
+            _related(db, vocabulary, fallen, gone),
         )
-        names = {id: head.code for id, head in heads.items()}
-        related = [
-            Related(
-                names.get(e.source, e.source),
-                e.type,
-                names.get(e.target, e.target),
-                e.caveat or None,
-                heads[other].title,
-            )
-            for e, other in informing
-            if other in heads and other not in gone
-        ]
-        lines = [list(map(survey.line, ids)) for ids in (survey.in_order(reached), survivors)]
-        return Impact(name, lines[0], lines[1], related)
+
+
+def _related(
+    db: Connection, vocabulary: Vocabulary, fallen: list[str], gone: set[str]
+) -> list[Related]:
+    """The informing links between the fallen and those that stay, bar the fallen's mentions."""
+    inward = [(edge, edge.source) for edge in graph.edges(db, targets=fallen)]
+    outward = [(e, e.target) for e in graph.edges(db, sources=fallen) if e.type != MENTIONS]
+    informing = [
+        (edge, other)
+        for edge, other in (*inward, *outward)
+        if vocabulary.link(edge.type).role == "informs" and other not in gone
+    ]
+    heads = lookup.heads(db, {*fallen, *(other for _, other in informing)})
+
+    def code(id: str) -> str:
+        return heads[id].code if id in heads else id
+
+    return [
+        Related(code(e.source), e.type, code(e.target), e.caveat or None, heads[other].title)
+        for e, other in informing
+        if other in heads
+    ]

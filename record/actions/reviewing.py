@@ -1,34 +1,23 @@
 """The status review."""
 
-import os
-import time
-from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from functools import partial
 
 from sqlalchemy import Connection
 
 from record.actions import finding, following, notifying, shifts, writing
 from record.actions.checks import CheckView
 from record.actions.project import Project
-from record.actions.recording import NewRun, Recorder, jobs_for
+from record.actions.recording import NewRun, Recorder
 from record.actions.shifts import Shift
 from record.actions.survey import Line, Survey, above, below
 from record.actions.turns import turn
 from record.errors import RecordError
 from record.formats.words import interval
+from record.rules.fall import owners
 from record.rules.standing import STANDINGS
-from record.runner.present import interpreter
 from record.store import graph
-
-if TYPE_CHECKING:
-    from record.actions.checks import Terms
-    from record.runner.job import Job, Runner
-
-_BATCH, _LULL = 0.25, 0.06
-"""Finished runs are stored within a batch's seconds, or sooner if no more are coming in."""
 
 
 @dataclass
@@ -117,13 +106,16 @@ def review(
             survey, scope, planned = plan(db, since)
             result = Review(planned, warnings=warnings)
             terms = {ref: survey.checks.terms[ref] for ref in planned}
-            recorder = Recorder(project, terms, _owners(survey), note, shifts.unseen(survey))
+            recorder = Recorder(project, terms, owners(survey.nodes), note, shifts.unseen(survey))
             if not planned:
                 found = _conclude(result, survey, scope, recorder, describe)
         if planned:
+            from record.actions import launching
+
             observer.started(planned)
-            with closing(_start(project, terms, seed, jobs, cluster)) as runner:
-                result.runs = _collect(runner, recorder, len(planned), observer)
+            start = partial(launching.on_cluster, cluster) if cluster else launching.here
+            with start(project, terms, seed, jobs) as runner:
+                result.runs = launching.collect(runner, recorder, len(planned), observer.progressed)
             with project.reading() as db:
                 survey, scope = _survey(project, db, codes)
                 found = _conclude(result, survey, scope, recorder, describe)
@@ -150,15 +142,6 @@ def _survey(project: Project, db: Connection, codes: Sequence[str]) -> tuple[Sur
     return survey, survey.live_refs(chosen)
 
 
-def _owners(survey: Survey) -> dict[str, list[str]]:
-    """The entries that get a note when each check runs."""
-    owners = defaultdict(list)
-    for entry, ref, _, _ in survey.attachments:
-        if entry in survey.nodes and not survey.nodes[entry].retired:
-            owners[ref].append(entry)
-    return owners
-
-
 def _conclude(
     result: Review, survey: Survey, scope: Sequence[str], recorder: Recorder, describe: bool
 ) -> shifts.Found:
@@ -172,73 +155,9 @@ def _conclude(
 
 
 def _described(survey: Survey, scope: Sequence[str]) -> Scope:
-    owners = _owners(survey)
-    entries = {ref: [survey.code(id) for id in survey.in_order(owners[ref])] for ref in scope}
+    owning = owners(survey.nodes)
+    entries = {ref: [survey.code(id) for id in survey.in_order(owning[ref])] for ref in scope}
     reasons = ((id, survey.reason(id)) for id in survey.in_order(survey.nodes))
     troubled = [(survey.line(id), reason.text) for id, reason in reasons if reason]
     troubled.sort(key=lambda pair: STANDINGS.index(pair[0].standing))
     return Scope(survey.checks.views(scope), entries, troubled)
-
-
-def _start(
-    project: Project,
-    terms: dict[str, "Terms"],
-    seed: int | None,
-    slots: int | None,
-    cluster: str | None,
-) -> "Runner":
-    if cluster:
-        return _start_on(cluster, project, jobs_for(project, terms, seed), slots)
-    from record.runner.local import LocalRunner
-
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    slots = min(slots or project.settings.jobs or cores or 1, len(terms))
-    python = interpreter(project.root, project.settings.python)
-    runner = LocalRunner(python, str(project.root), slots)
-    try:
-        runner.start(jobs_for(project, terms, seed))
-    except BaseException:
-        runner.close()
-        raise
-    return runner
-
-
-def _start_on(address: str, project: Project, jobs: list["Job"], slots: int | None) -> "Runner":
-    from importlib.util import find_spec
-
-    if not find_spec("distributed"):
-        raise RecordError("--cluster needs Dask: pip install 'claim-record[cluster]'.")
-    from record.runner.cargo import Cargo
-    from record.runner.cluster import ClusterRunner
-
-    settings = project.settings
-    python = interpreter(project.root, settings.python)
-    cargo = Cargo(jobs[0].root, jobs[0].tree, python, settings.interpreters)
-    runner = ClusterRunner(address, settings.cluster_wait, slots)
-    try:
-        runner.start(jobs, cargo)
-    except BaseException:
-        runner.close()
-        raise
-    return runner
-
-
-def _collect(runner: "Runner", recorder: Recorder, total: int, observer: Observer) -> list[NewRun]:
-    recorder.prepare()
-    made: list[NewRun] = []
-    stored_at = time.monotonic()
-    try:
-        while len(made) < total:
-            finished = [recorder.take(each) for each in runner.poll(_LULL)]
-            made += finished
-            observer.progressed(finished, runner.running())
-            if not finished or time.monotonic() - stored_at > _BATCH:
-                recorder.store()
-                stored_at = time.monotonic()
-    except KeyboardInterrupt:
-        for each in runner.poll(0):
-            recorder.take(each)
-        raise
-    finally:
-        recorder.store()
-    return sorted(made, key=lambda run: run.ref)

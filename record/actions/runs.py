@@ -164,8 +164,10 @@ def _line(id: str, run: Mapping[str, Any]) -> tuple[str, str, Outcome, int, str,
 
 
 def environment_changes(old: Run, versions: Mapping[str, str], platform: str) -> list[str]:
-    moved = [f"the platform went from {old.platform} to {platform}"]
-    return provenance.version_changes(old.versions, versions) + moved * (old.platform != platform)
+    changes = provenance.version_changes(old.versions, versions)
+    if old.platform != platform:
+        changes.append(f"the platform went from {old.platform} to {platform}")
+    return changes
 
 
 def number_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:

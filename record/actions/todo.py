@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from record.actions import following
 from record.actions.project import Project
 from record.actions.survey import Survey
+from record.formats import codes
 from record.formats.words import some
-from record.rules.standing import FALLEN, TROUBLE
+from record.rules.fall import DOUBTED, owners
+from record.rules.standing import TROUBLE
 from record.store import graph
 
 KINDS = (
@@ -65,26 +67,22 @@ def _freed(survey: Survey) -> Counter[str]:
 
 
 def _check_tasks(survey: Survey, frees: Counter[str]) -> Iterator[Task]:
-    owners = defaultdict(list)
-    for id, node in survey.nodes.items():
-        for ref, state in () if node.retired else node.checks:
-            if state != "passed" or survey.checks.is_overdue(ref):
-                owners[ref].append(id)
-    for view in survey.checks.views(owners):
-        code, freed = survey.code(owners[view.ref][0]), sum(frees[id] for id in owners[view.ref])
-        kind, detail, command = str(view.state), view.detail, f"record review --changed {code}"
+    checks, owning = survey.checks, owners(survey.nodes)
+    wanting = [ref for ref in owning if checks.states[ref] != "passed" or checks.is_overdue(ref)]
+    for view in checks.views(wanting):
+        ref, code = view.ref, survey.code(owning[view.ref][0])
         if view.state == "passed":
-            kind, detail, command, freed = (
-                "overdue",
-                "its last pass is overdue",
-                "record review --due",
-                0,
-            )
-        elif view.state == "flaky":
-            command = f"record confirm {code} --check {shlex.quote(view.ref)} --reason WHY"
-        elif view.state in ("failed", "error") and "since then" not in detail:
+            text = f"{ref}: its last pass is overdue"
+            yield Task("overdue", code, text, "record review --due", check=ref)
+            continue
+        if view.state == "flaky":
+            command = f"record confirm {code} --check {shlex.quote(ref)} --reason WHY"
+        elif view.state in ("failed", "error") and "since then" not in view.detail:
             command = f"record runs {view.run}"
-        yield Task(kind, code, f"{view.ref}: {detail}", command, freed, view.ref)
+        else:
+            command = f"record review --changed {code}"
+        freed = sum(frees[id] for id in owning[ref])
+        yield Task(view.state, code, f"{ref}: {view.detail}", command, freed, ref)
 
 
 def _entry_tasks(survey: Survey, frees: Counter[str]) -> Iterator[Task]:
@@ -107,14 +105,9 @@ def _entry_tasks(survey: Survey, frees: Counter[str]) -> Iterator[Task]:
             if premise not in survey.nodes:
                 absent[premise].append(head.code)
     for code, needing in absent.items():
-        command = f"record add {code.partition('-')[0].lower()} TITLE --code {code}"
-        yield Task(
-            "missing",
-            code,
-            f"needed by {some(needing)}, and not in the record",
-            command,
-            frees[code],
-        )
+        command = f"record add {codes.kind_of(code).lower()} TITLE --code {code}"
+        text = f"needed by {some(needing)}, and not in the record"
+        yield Task("missing", code, text, command, frees[code])
 
 
 def _ruling_tasks(survey: Survey) -> Iterator[Task]:
@@ -148,7 +141,7 @@ def _ruling_tasks(survey: Survey) -> Iterator[Task]:
                 text = (
                     f"Proposed with every premise Active, so ready for a ruling; it is {standing}"
                 )
-                doubted = standing in (*FALLEN, "unconfirmed")
+                doubted = standing in DOUBTED
                 command = f"record why {code}" if doubted else f"record edit {code} --status Active"
                 yield Task("ready", code, text, command)
     for id, waiting in blocked.items():

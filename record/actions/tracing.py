@@ -18,7 +18,7 @@ from record.formats import prov
 from record.formats.prov import Document, name, own, typed
 from record.formats.words import canonical
 from record.rules.registers import shown
-from record.rules.vocabulary import MENTIONS
+from record.rules.vocabulary import BEARING, MENTIONS
 from record.store import graph, history
 from record.store import runs as stored
 from record.store.draft import now
@@ -85,7 +85,7 @@ def _links(document: Document, survey: Survey) -> None:
         more = own(link=type, role=role, caveat=caveat)
         # An argument, an objection or a caveat acts on its target, and a premise on its source.
         upper, lower = (source, target) if role in ("needs", "informs") else (target, source)
-        if role in ("needs", "argues"):
+        if role in BEARING:
             document.relate(
                 "wasDerivedFrom", more, generatedEntity=end(upper), usedEntity=end(lower)
             )

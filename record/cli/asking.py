@@ -57,10 +57,10 @@ def show(code: Code, everything: Everything = False) -> Answer:
 @command("why", "record why CLAIM-001")
 def why(code: Code, everything: Everything = False) -> Answer:
     """Show what an entry stands on, down to the numbers."""
-    from record.views import questions
+    from record.views import why as views
 
     answer = record().why(code)
-    return Answer(answer, lambda out: questions.why(out, answer, everything=everything))
+    return Answer(answer, lambda out: views.why(out, answer, everything=everything))
 
 
 @command("impact", "record impact THEORY-001\nrecord impact checks/voter.py::drift")
@@ -68,10 +68,10 @@ def impact(
     of: Annotated[str, Argument(help="A code or a check.", autocompletion=complete_code)],
 ) -> Answer:
     """Show what would be undermined if this fell."""
-    from record.views import questions
+    from record.views import impact as views
 
     answer = record().impact(of)
-    return Answer(answer.undermined, lambda out: questions.impact(out, answer))
+    return Answer(answer.undermined, lambda out: views.impact(out, answer))
 
 
 @command("list", "record list --kind claim --standing undermined")
@@ -79,10 +79,10 @@ def list_(
     kind: Kind = None, status: Status = None, standing: Standing = None, tag: Tag = None
 ) -> Answer:
     """List entries."""
-    from record.views import entries
+    from record.views import listing as views
 
     lines = record().list(kind=kind, status=status, standing=standing, tag=tag)
-    return Answer(lines, lambda out: entries.listing(out, lines))
+    return Answer(lines, lambda out: views.listing(out, lines))
 
 
 @command("search", "record search voter 'replic*' --kind theory")
@@ -95,31 +95,29 @@ def search(
     limit: Limit = 20,
 ) -> Answer:
     """Search titles, bodies and notes."""
-    from record.views import entries
+    from record.views import listing as views
 
     filters = {"kind": kind, "status": status, "standing": standing, "tag": tag}
     found = record().search(" ".join(words), **filters, limit=limit or None)
-    return Answer(found, lambda out: entries.hits(out, found, limit))
+    return Answer(found, lambda out: views.hits(out, found, limit))
 
 
 @command("log", "record log CLAIM-001")
 def log(code: MaybeCode = None, limit: Limit = 50) -> Answer:
     """Show who changed what, and why."""
-    from record.views import entries
+    from record.views import log as views
 
     changes = record().log(code, limit=limit or None)
-    return Answer(changes, lambda out: entries.log(out, changes, limit))
+    return Answer(changes, lambda out: views.log(out, changes, limit))
 
 
 @command("todo", "record todo")
 def todo(everything: Everything = False) -> Answer:
     """List what to do next, with the command for each."""
-    from record.views import questions
+    from record.views import todo as views
 
     worklist = record().todo()
-    return Answer(
-        worklist.tasks, lambda out: questions.todo(out, worklist, None if everything else 10)
-    )
+    return Answer(worklist.tasks, lambda out: views.todo(out, worklist, None if everything else 10))
 
 
 @command("lint", "record lint paper.md src/")
@@ -134,7 +132,7 @@ def lint(
     everything: Everything = False,
 ) -> Answer:
     """Find errors in the record and in what cites it."""
-    from record.views import questions
+    from record.views import lint as views
 
     if acknowledge:
         finding = record().acknowledge(acknowledge, reason, *paths or ())
@@ -142,4 +140,4 @@ def lint(
             finding, f"Acknowledged {finding.name} on {finding.code}, until its cause changes."
         )
     result = record().lint(*paths or ())
-    return Answer(result, lambda out: questions.lint(out, result, everything=everything), result.ok)
+    return Answer(result, lambda out: views.lint(out, result, everything=everything), result.ok)

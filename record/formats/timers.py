@@ -60,7 +60,8 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: {python}
-      # It must list claim-record[notify] and the libraries that the checks import.
+      # It must list the libraries that the checks import, and
+      # claim-record[notify] @ git+URL, where URL is a git repository of claim-record.
       - run: pip install -r requirements.txt
       # These hold the notifications that are still to be delivered.
       - uses: actions/cache/restore@v4

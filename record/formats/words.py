@@ -33,9 +33,16 @@ def ordinal(number: int) -> str:
     return f"{number}{ending}"
 
 
-def some(items: Sequence[str], most: int = 3, between: str = ", ") -> str:
-    more = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return between.join(items[:most]) + more
+def some(items: Sequence[str], most: int | None = 3, between: str = ", ") -> str:
+    """The first few, and how many more there are. With `most` None, all of them."""
+    shown = items[:most]
+    more = f" and {len(items) - len(shown):,} more" if len(shown) < len(items) else ""
+    return between.join(shown) + more
+
+
+def minute(stamp: str) -> str:
+    """An ISO time as people read it: 2024-05-01 09:30."""
+    return stamp[:16].replace("T", " ")
 
 
 def age(seconds: float) -> str:

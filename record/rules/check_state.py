@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 State = Literal["failed", "flaky", "error", "stale", "unrun", "passed"]
 STATES: tuple[State, ...] = ("failed", "flaky", "error", "stale", "unrun", "passed")
+REFUTED: tuple[State, ...] = ("failed", "flaky")
+"""The states that count against an entry. The others short of a pass only prove nothing."""
 
 
 class Mark(NamedTuple):

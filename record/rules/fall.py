@@ -1,10 +1,24 @@
-"""What would be undermined if some entries fell."""
+"""How far a fall reaches: from a check to its entries, and from those to others."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from record.rules.graphs import reach
 from record.rules.standing import FALLEN, Node, judge
+
+DOUBTED = (*FALLEN, "unconfirmed", "missing")
+"""The standings that pass trouble on to whatever stands on them."""
+
+
+def owners(nodes: Mapping[str, Node]) -> dict[str, list[str]]:
+    """For each check, the entries that it is attached to and that are not retired."""
+    found = defaultdict(list)
+    for id, node in nodes.items():
+        if not node.retired:
+            for ref, _ in node.checks:
+                found[ref].append(id)
+    return dict(found)
 
 
 def undermined_by(

@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 from record.errors import RecordError, nearest
 
 Role = Literal["needs", "argues", "attacks", "narrows", "informs"]
+BEARING: tuple[Role, ...] = ("needs", "argues")
+"""The roles by which one entry stands on another."""
 MENTIONS = "mentions"
 
 

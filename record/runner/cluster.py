@@ -16,6 +16,7 @@ from distributed import Client, KilledWorker
 from distributed.comm.addressing import get_address_host_port
 
 from record.errors import RecordError
+from record.formats.words import line
 from record.runner import remote
 from record.runner.cargo import Cargo, Load, read_file
 from record.runner.job import Finished, Job
@@ -172,9 +173,10 @@ class ClusterRunner:
                 raise RecordError(f"The scheduler at {self._address} was lost. {_KEPT}") from None
             raise RecordError(
                 f"The cluster could not run a check ({_brief(error)}). Its scheduler and workers"
-                f" need claim-record[cluster] {remote.VERSION}, and room for the files. {_KEPT}"
+                f" need claim-record {remote.VERSION} with its cluster extra, and room for the"
+                f" files. {_KEPT}"
             ) from None
 
 
 def _brief(error: BaseException) -> str:
-    return " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
+    return line(str(error))[:200].rstrip(".") or type(error).__name__

@@ -8,17 +8,17 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from record.actions.checks import CheckView
+from record.actions.outputs import refuse_foreign
 from record.actions.recording import NewRun
 from record.actions.reviewing import Review, Scope
 from record.errors import RecordError
 from record.formats.numbers import findings
 from record.formats.words import count, line, some
-from record.rules.check_state import STATES
+from record.rules.check_state import REFUTED, STATES
 from record.rules.standing import STANDINGS
 from record.views.parts import tally
 from record.views.screen import LOOKS, safe
 
-_REFUTED = ("failed", "flaky")
 _REPORT = re.compile(rb"# Review: (all is well|trouble)\n|<\?xml[^>]*>\s*<testsuite")
 _NOT_XML = re.compile("[\ufffe\uffff]")
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$@#]")
@@ -32,10 +32,7 @@ def check_places(names: Sequence[str], *, dry_run: bool) -> None:
     if len(set(paths)) < len(paths):
         raise RecordError("--junit and --summary name the same file. Give each its own.")
     for name, path in zip(names, paths, strict=True):
-        if path.is_dir() or (path.is_file() and not _is_report(path)):
-            raise RecordError(
-                f"{path} exists, and is not an earlier report. Remove it, or name another file."
-            )
+        refuse_foreign(path, "report", _REPORT.match)
         there = next(place for place in (Path(name), *path.parents) if place.exists())
         if not os.access(there, os.W_OK) or not (there.is_dir() or there == Path(name)):
             raise RecordError(f"{name} cannot be written. Check {there}, or name another file.")
@@ -52,7 +49,7 @@ def write(review: Review, xml: str | None, markdown: str | None) -> None:
 
 def junit(review: Review, scope: Scope) -> bytes:
     made = {run.ref: run for run in review.runs}
-    refuted = sum(check.state in _REFUTED for check in review.trouble)
+    refuted = sum(check.state in REFUTED for check in review.trouble)
     totals = {
         "name": "record review",
         "tests": str(len(scope.checks)),
@@ -72,7 +69,7 @@ def junit(review: Review, scope: Scope) -> bytes:
         if check.state == "passed":
             SubElement(case, "system-out").text = account
         else:
-            tag = "failure" if check.state in _REFUTED else "error"
+            tag = "failure" if check.state in REFUTED else "error"
             SubElement(case, tag, type=check.state, message=_xml(check.detail)).text = account
     ElementTree.indent(document)
     return bytes(ElementTree.tostring(document, "utf-8", xml_declaration=True)) + b"\n"
@@ -111,12 +108,6 @@ def summary(review: Review, scope: Scope) -> bytes:
         ),
     )
     return "\n".join([*lines, ""]).encode()
-
-
-def _is_report(path: Path) -> bool:
-    with path.open("rb") as file:
-        start = file.read(200)
-    return not start or bool(_REPORT.match(start))
 
 
 def _account(check: CheckView, run: NewRun | None, entries: Sequence[str]) -> Iterable[str]:

@@ -1,15 +1,10 @@
-"""Entries: one whole, a list, search results, and their history."""
+"""One entry, whole."""
 
-import json
-from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
 
-from record.actions.listing import Hit
-from record.actions.log import Edit, Logged
+from record.actions.notes import ShiftNote
 from record.actions.showing import Entry, ShownLink
-from record.actions.survey import Line
-from record.formats.words import count, some
+from record.formats.words import some
 from record.rules.vocabulary import MENTIONS
 from record.views import parts
 from record.views.screen import Part, Screen, bold, dim, mark, styled
@@ -36,7 +31,7 @@ def show(screen: Screen, entry: Entry, *, everything: bool = False) -> None:
         )
         for version in conflict.versions:
             screen.line(dim(f"  by {version['author']}:"))
-            screen.markdown(_plain(version["value"]), "    ")
+            screen.markdown(parts.fact(version["value"]), "    ")
     if entry.checks or entry.no_check:
         screen.heading("Checks")
         parts.check_rows(screen, entry.checks, "  ", most)
@@ -50,14 +45,14 @@ def show(screen: Screen, entry: Entry, *, everything: bool = False) -> None:
     if entry.fields:
         screen.heading("Fields")
     for name, value in entry.fields.items():
-        screen.wrapped(dim(f"{name}: "), _plain(value), first="  ", rest="    ")
+        screen.wrapped(dim(f"{name}: "), parts.fact(value), first="  ", rest="    ")
     if entry.body:
         screen.line()
         screen.markdown(entry.body)
     for note in entry.notes:
         screen.line()
         screen.wrapped((f"Note of {note.date}{note.title and ': '}{note.title}", "bold underline"))
-        if not note.runs and not note.title.startswith("now "):
+        if not note.runs and not isinstance(note, ShiftNote):
             screen.line(dim(f"entered by {note.author}; no recorded run behind it"))
         screen.markdown(note.body)
 
@@ -70,7 +65,7 @@ def _links(screen: Screen, entry: Entry, most: int | None) -> None:
         if kind == MENTIONS:
             names = [(x.target if outward else x.source) + " (missing)" * x.missing for x in links]
             label = dim("mentions " if outward else "mentioned by ")
-            screen.wrapped(label, some(names, most or len(names)), first="  ", rest="    ")
+            screen.wrapped(label, some(names, most), first="  ", rest="    ")
             continue
         for link in links[:most]:
             screen.line("  ", *_link(link, outward))
@@ -87,84 +82,3 @@ def _link(link: ShownLink, outward: bool) -> list[Part]:
     )
     standing = "missing" if link.missing else link.standing
     return [*ends, *(["  ", styled(standing)] if standing else []), "  ", link.title]
-
-
-def listing(screen: Screen, lines: Sequence[Line]) -> None:
-    codes = max((len(line.code) for line in lines), default=0)
-    statuses = min(max((len(line.status) for line in lines), default=0), 12)
-    for line in lines:
-        *start, title = parts.entry_parts(line, codes)
-        screen.line(*start, dim(line.status[:statuses].ljust(statuses + 2)), title)
-    if not lines:
-        screen.line("No entry matches.")
-
-
-def hits(screen: Screen, found: Sequence[Hit], limit: int | None) -> None:
-    for hit in found:
-        screen.line(*parts.entry_parts(hit))
-        pieces: list[Part] = []
-        at = 0
-        for start, end in hit.marks:
-            pieces += [dim(hit.snippet[at:start]), (hit.snippet[start:end], "bold yellow")]
-            at = end
-        if hit.snippet:
-            screen.wrapped(*pieces, dim(hit.snippet[at:]), first="    ", most=2)
-    if not found:
-        screen.line("No entry matches.")
-    elif len(found) == limit:
-        screen.line(dim(f"These are the best {limit}; `--limit 0` shows every match."))
-
-
-def log(screen: Screen, changes: Sequence[Logged], limit: int | None) -> None:
-    # A review is stored in several changes, which read as one.
-    for _, group in groupby(
-        changes, lambda c: c.reason if c.reason.startswith("review ") else c.change
-    ):
-        batch = list(group)
-        change = batch[0]
-        when = change.time[:16].replace("T", " ")
-        screen.wrapped(
-            (change.change[:10], "yellow"),
-            dim(f"  {when}  {change.author}  "),
-            bold(change.reason),
-            rest="    ",
-        )
-        if change.many:
-            screen.line(dim("    many entries; `record log CODE` shows each one's edits"))
-        edits = [edit for each in batch for edit in each.edits]
-        for edit in edits:
-            _edit(screen, edit, named=len({e.code for e in edits}) > 1)
-    if not changes:
-        screen.line("Nothing has been written yet.")
-    elif len(changes) == limit:
-        screen.line(
-            dim(f"These are the latest {count(len(changes), 'change')}; `--limit 0` shows all.")
-        )
-
-
-def _edit(screen: Screen, edit: Edit, *, named: bool) -> None:
-    name = f"{edit.code} {edit.field}" if named else edit.field
-    if edit.field == "minor":
-        screen.line(dim("    marked as a minor edit"))
-    elif edit.diff is not None:
-        screen.line(dim(f"    {name}:"))
-        screen.diff(edit.diff.split("\n", 2)[-1], "      ")
-    elif edit.before == edit.after:
-        screen.line(dim(f"    confirmed {name}"))
-    else:
-        for sign, style, value in (("-", "red", edit.before), ("+", "green", edit.after)):
-            if value is not None:
-                said = _plain(value)
-                screen.wrapped(
-                    (f"{sign} {name}{said and ': '}{said}", style), first="    ", rest="      "
-                )
-
-
-def _plain(value: Any) -> str:
-    if isinstance(value, dict):
-        return "; ".join(f"{key} {_plain(part)}" for key, part in value.items() if part)
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return ", ".join(value)
-    if value is None or value is True:
-        return "" if value else "(removed)"
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

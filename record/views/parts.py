@@ -1,7 +1,9 @@
 """The rows that several views share."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from record.actions.checks import CheckView
 from record.actions.linking import Link
@@ -31,16 +33,18 @@ def entry_rows(screen: Screen, lines: Sequence[Line], indent: str = "") -> None:
         screen.line(indent, *entry_parts(line, width))
 
 
+def ending(text: str, room: int) -> str:
+    """As much of a text's end as there is room for."""
+    return text if len(text) <= room else "…" + text[len(text) - room + 1 :]
+
+
 def check_parts(check: CheckView, room: int) -> list[Part]:
     """The state and the age always show; a long path gives way from its start."""
-    when = ", ".join(
-        filter(
-            None, [check.time and age(check.time), check.elsewhere and f"on {check.elsewhere[:24]}"]
-        )
-    )
+    where = check.elsewhere and f"on {check.elsewhere[:24]}"
+    when = ", ".join(filter(None, [check.time and age(check.time), where]))
     late = "  overdue" if check.overdue else ""
     room = max(room - len(f"x passed  {when}  {late}"), 16)
-    ref = check.ref if len(check.ref) <= room else "…" + check.ref[1 - room :]
+    ref = ending(check.ref, room)
     tail = dim(when and f"  {when}")
     return [mark(check.state), styled(check.state, 6), "  ", ref, tail, (late, "bold yellow")]
 
@@ -75,6 +79,19 @@ def tally_parts(counts: Iterable[tuple[str, int]]) -> list[Part]:
     for word, number in counts:
         parts += [", " if parts else "", (f"{number:,} {word}", styled(word)[1])]
     return parts
+
+
+def fact(value: Any) -> str:
+    """A stored value as text. A tag, or a link with no caveat, is said in full by its name."""
+    if value is None:
+        return "(removed)"
+    if value is True:
+        return ""
+    if isinstance(value, dict):
+        return "; ".join(f"{key} {fact(part)}" for key, part in value.items() if part)
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ", ".join(value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def unchecked(number: int) -> str:

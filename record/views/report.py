@@ -38,7 +38,7 @@ def by_check(screen: Screen, report: Report, *, everything: bool = False) -> Non
     screen.line()
     for check in troubled[:_CHECKS] if large else checks:
         parts.check_rows(screen, [check], "", None)
-        most = 10**9 if everything else 3
+        most = None if everything else 3
         beneath = f"; beneath {some(check.claims, most)}" if check.claims else "; beneath no claim"
         screen.wrapped(dim(f"on {some(check.entries, most)}{beneath}"), first="  ")
     if large:
@@ -85,7 +85,7 @@ def _trouble(screen: Screen, trouble: Trouble, everything: bool) -> None:
         remedy = f"; if all still fits, `record confirm {trouble.root.code}`" if reworded else ""
         screen.wrapped(trouble.reason.text + remedy, first="    ")
     if trouble.affected:
-        codes = some([line.code for line in trouble.affected], 10**9 if everything else 5)
+        codes = some([line.code for line in trouble.affected], None if everything else 5)
         fallen = trouble.affected[0].standing == "undermined"
         screen.wrapped("It undermines " if fallen else "It leaves in doubt ", codes, first="    ")
 

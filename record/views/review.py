@@ -1,9 +1,8 @@
 """A review as it goes, and its result."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from record.actions.recording import NewRun
 from record.actions.reviewing import Observer, Review
@@ -13,16 +12,15 @@ from record.rules.standing import STANDINGS
 from record.views import parts
 from record.views.screen import Screen, bold, dim, mark, safe, styled
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
+Bar = Callable[[int, int, str], None]
+"""Takes how many are done, the total, and a remark."""
 _LISTED = 30
 """Beyond this many checks, only those that do not pass get a line."""
 
 
 @contextmanager
-def progress_bar(screen: Screen) -> Iterator["Callable[[int, int, str], None]"]:
-    """Yields a function of (done, total, remark). It draws on a terminal, and nowhere else."""
+def progress_bar(screen: Screen) -> Iterator[Bar]:
+    """It draws on a terminal, and nowhere else."""
     if not screen.console.is_interactive:
         yield lambda done, total, remark: None
         return
@@ -48,7 +46,7 @@ def progress_bar(screen: Screen) -> Iterator["Callable[[int, int, str], None]"]:
 
 
 class Live(Observer):
-    def __init__(self, screen: Screen, bar: "Callable[[int, int, str], None]") -> None:
+    def __init__(self, screen: Screen, bar: Bar) -> None:
         self._screen, self._bar = screen, bar
         self._done = self._total = self._bad = 0
 

@@ -6,14 +6,15 @@ from record.actions.replaying import Replay
 from record.actions.runs import Difference, Run, RunLine
 from record.formats.numbers import findings
 from record.formats.provenance import CONTENTS
-from record.formats.words import count
+from record.formats.words import count, minute
+from record.views.parts import ending
 from record.views.screen import Screen, bold, dim, mark, styled
 
 
 def listing(screen: Screen, runs: Sequence[RunLine], limit: int | None) -> None:
     for run in runs:
-        when = dim(f"  {run.time[:16].replace('T', ' ')}  ")
-        ref = run.ref if len(run.ref) <= screen.width - 40 else "…" + run.ref[41 - screen.width :]
+        when = dim(f"  {minute(run.time)}  ")
+        ref = ending(run.ref, max(screen.width - 40, 16))
         screen.line(mark(run.outcome), run.id, "  ", styled(run.outcome, 6), when, ref)
     if not runs:
         screen.line("There is no run yet. `record review` makes them.")

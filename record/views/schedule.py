@@ -2,7 +2,7 @@
 
 from record.actions.notifying import Delivery
 from record.actions.scheduling import Schedule
-from record.formats.words import count
+from record.formats.words import count, minute
 from record.views.screen import Screen, age, bold, dim
 
 _LINES = 12
@@ -17,9 +17,9 @@ def schedule(screen: Screen, shown: Schedule) -> None:
     else:
         row("Schedule", "none in the crontab; `record schedule install` adds one")
     if shown.next:
-        row("Next run", _minute(shown.next))
+        row("Next run", minute(shown.next))
     if last := shown.last:
-        row("Last run", f"{_minute(last.time)}, {age(last.time)}: {last.result}")
+        row("Last run", f"{minute(last.time)}, {age(last.time)}: {last.result}")
         lines = [line for line in last.output.splitlines() if line]
         for line in lines[-_LINES:] if last.status else lines[-1:]:
             screen.line(" " * 10, dim(line))
@@ -43,7 +43,3 @@ def delivery(screen: Screen, result: Delivery) -> None:
     elif not result.warnings:
         screen.line("No notification is waiting.")
     screen.warn(result.warnings)
-
-
-def _minute(stamp: str) -> str:
-    return stamp[:16].replace("T", " ")

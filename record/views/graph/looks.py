@@ -5,7 +5,7 @@ from typing import NamedTuple
 from rich.cells import cell_len, chop_cells
 
 from record.actions.picturing import Edge, Graph, Node
-from record.formats.words import count
+from record.formats.words import count, minute
 from record.views import parts
 from record.views.screen import LOOKS, safe
 
@@ -117,7 +117,7 @@ def description(node: Node) -> str:
 
 def caption(graph: Graph) -> str:
     """A picture outlives its evidence, so it says when it was true and what it leaves out."""
-    said = [f"Standings as of {graph.time[:16].replace('T', ' ')}."]
+    said = [f"Standings as of {minute(graph.time)}."]
     if not graph.nodes:
         said.append("There is no claim, theory, premise or check to draw.")
     if graph.omitted:

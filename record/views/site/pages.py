@@ -15,6 +15,7 @@ from record.actions.picturing import Node
 from record.actions.showing import Entry
 from record.actions.snapshot import CheckHistory, Snapshot
 from record.formats import numbers, words
+from record.formats.words import minute
 from record.rules.check_state import STATES
 from record.rules.standing import STANDINGS, TROUBLE
 from record.views import parts
@@ -187,7 +188,7 @@ class Pages:
             "TROUBLE": TROUBLE,
         }
         environment.filters |= {
-            "minute": lambda stamp: stamp[:16].replace("T", " "),
+            "minute": minute,
             "worst_first": lambda checks: sorted(checks, key=lambda c: STATES.index(c.state)),
             "tally": parts.tally,
             "plain": _plain,

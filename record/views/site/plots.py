@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from record.actions.runs import Run
 from record.formats.numbers import number
+from record.formats.words import minute
 
 WIDTH, HEIGHT = 340, 170
 LEFT, RIGHT, TOP, BOTTOM = 74, 334, 14, 146
@@ -118,9 +119,8 @@ def _plot(title: str, readings: Sequence[Reading], runs: Sequence[Run]) -> Plot:
     gap = max(abs(seen - wanted) + reach for seen, wanted, reach in finite)
     prediction = finite[0][1]
     # A prediction that moves, or a very tight agreement, would flatten the error bars to nothing.
-    centred = any(wanted != prediction for _, wanted, _ in finite) or 0 < gap < 1e-3 * abs(
-        prediction
-    )
+    moves = any(wanted != prediction for _, wanted, _ in finite)
+    centred = moves or 0 < gap < 1e-3 * abs(prediction)
     middle, half = 0.0 if centred else prediction, _round_up(gap or abs(prediction) or 1.0)
     step = (RIGHT - LEFT) / len(runs)
 
@@ -128,7 +128,7 @@ def _plot(title: str, readings: Sequence[Reading], runs: Sequence[Run]) -> Plot:
         return round((TOP + BOTTOM) / 2 - offset / half * (BOTTOM - TOP) * 0.44, 1)
 
     def mark(r: Reading) -> Mark:
-        x, when = round(LEFT + step * (r.place + 0.5), 1), r.run.time[:16].replace("T", " ")
+        x, when = round(LEFT + step * (r.place + 0.5), 1), minute(r.run.time)
         if r.observed is None or r.predicted is None:
             about = f"{when}, run {r.run.id}: not a finite real number"
             return Mark(x, None, 0, 0, height(0), r.ok, about)
@@ -147,7 +147,7 @@ def _plot(title: str, readings: Sequence[Reading], runs: Sequence[Run]) -> Plot:
     marks = [mark(reading) for reading in readings]
     first, last = runs[0].time, runs[-1].time
     end = last[11:16] if last[:10] == first[:10] else last[:10]
-    return Plot(title, key, marks, ticks, step, first[:16].replace("T", " "), end)
+    return Plot(title, key, marks, ticks, step, minute(first), end)
 
 
 def _round_up(value: float) -> float:

@@ -14,12 +14,12 @@ from mdit_py_plugins.dollarmath.index import dollarmath_plugin
 
 from record.actions.survey import Line
 from record.formats import codes
+from record.rules.fall import DOUBTED
 from record.views.graph.looks import printable
 from record.views.site import addresses
 
 _EXTERNAL = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _ENTRY_FILE = re.compile(r"(?:[^:?#]*/)?([^/:?#]+?)(?:\.md)?(?:#.*)?")
-_DOUBTED = ("failing", "undermined", "unconfirmed", "retired")
 
 
 class _Setting(NamedTuple):
@@ -98,7 +98,7 @@ class Prose:
     def _opening(self, code: str) -> str | None:
         if (entry := self._entries.get(code)) is None:
             return None
-        doubt = f' class="cited {entry.standing}"' if entry.standing in _DOUBTED else ""
+        doubt = f' class="cited {entry.standing}"' if entry.standing in DOUBTED else ""
         return f'<a href="../{addresses.entry(code)}" title="{code}, {entry.standing}"{doubt}>'
 
     def _linked(self, text: str, cites: Mapping[str, str]) -> str:

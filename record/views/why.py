@@ -1,16 +1,11 @@
-"""The answers to a reviewer's questions: why, impact, todo and lint."""
+"""Why an entry stands as it does, as a tree of premises and checks."""
 
-from collections import Counter
-from collections.abc import Sequence
-
-from record.actions.linting import Finding, Linted
-from record.actions.questions import CheckNumbers, Impact, Premise, Step, Why
-from record.actions.todo import Worklist
+from record.actions.questions import CheckNumbers, Premise, Step, Why
 from record.formats.numbers import comparison
 from record.formats.words import count, some
 from record.rules.check_state import STATES
 from record.views import parts
-from record.views.screen import Part, Screen, bold, dim, mark
+from record.views.screen import Part, Screen, bold, dim
 
 _DEEPEST = 12
 """Below this depth the tree stops moving right, and says its depth instead."""
@@ -41,7 +36,7 @@ def why(screen: Screen, answer: Why, *, everything: bool = False) -> None:
     parts.more(screen, answer.objections, most)
     if answer.unchecked:
         screen.heading("Premises that no check reaches")
-        screen.wrapped(some(answer.unchecked, 10**9 if everything else 18), first="  ")
+        screen.wrapped(some(answer.unchecked, None if everything else 18), first="  ")
 
 
 class _Tree:
@@ -73,7 +68,9 @@ class _Tree:
                 wanted = self._everything or (
                     (item.problem or not self._large) and (rows < _ROWS or step.code in self._path)
                 )
-                note = "see above" if again and below else "…" if below and not wanted else ""
+                note = ""
+                if below and (again or not wanted):
+                    note = "see above" if again else "…"
                 self._premise(item, step, lead, inner, note, depth)
                 self._closed |= note == "…"
                 if not note:
@@ -121,84 +118,14 @@ class _Tree:
         screen, inner = self._screen, inner + "  "
         arrow: Part = dim(lead) if check.state == "passed" else (lead[:-2] + "▶ ", "bold red")
         screen.line(arrow, *parts.check_parts(check, screen.width - len(lead)))
-        if check.state not in ("passed", "unrun") and (
-            check.state != "failed" or "since then" in check.detail
-        ):
+        # The numbers below explain a failure, unless the files have changed since.
+        told_below = check.state == "failed" and "since then" not in check.detail
+        if check.state not in ("passed", "unrun") and not told_below:
             screen.wrapped(check.detail, first=inner, rest=inner, most=3)
+        if check.state not in ("passed", "failed"):
+            return
         own = [each for each in check.expectations if each["control"] is None]
         own.sort(key=lambda each: (each["ok"], each["observed"] is None, each["kind"] != "mean"))
-        for each in (
-            own[: None if self._everything else 1] if check.state in ("passed", "failed") else ()
-        ):
+        for each in own if self._everything else own[:1]:
             text = (f"{each['name']}: {comparison(each)}", "dim" if each["ok"] else "")
             screen.wrapped(text, first=inner, rest=inner, most=4)
-
-
-def impact(screen: Screen, answer: Impact) -> None:
-    if answer.undermined:
-        total = count(len(answer.undermined), "entry")
-        kinds = parts.tally(line.kind for line in answer.undermined)
-        screen.wrapped(bold(f"If {answer.of} fell, {total} would fall with it"), f" ({kinds}):")
-    else:
-        screen.wrapped(f"If {answer.of} fell, no other entry would be undermined.")
-    parts.entry_rows(screen, answer.undermined, "  ")
-    if answer.survivors:
-        screen.heading("These would survive", "each has another argument")
-        parts.entry_rows(screen, answer.survivors, "  ")
-    if answer.related:
-        screen.heading("Related, but not dependent")
-    for link in answer.related:
-        screen.line(f"  {link.source} ", dim(link.type), f" {link.target}  ", dim(link.title))
-
-
-def todo(screen: Screen, worklist: Worklist, most: int | None) -> None:
-    screen.warn(worklist.warnings)
-    tasks = worklist.tasks
-    if not tasks:
-        screen.line(mark("passed"), "Nothing to do.")
-        return
-    screen.wrapped(
-        bold(f"{count(len(tasks), 'task')}: "), parts.tally(t.kind for t in tasks), rest="  "
-    )
-    screen.line()
-    for task in tasks[:most]:
-        style = "bold red" if task.kind in ("failed", "flaky", "error", "conflict") else "yellow"
-        frees = dim(f"  frees {task.frees:,}") if task.frees else ""
-        screen.wrapped(
-            bold(task.code), "  ", (task.kind, style), frees, "  ", task.text, rest="    ", most=3
-        )
-        screen.line(("    $ " + task.command, "cyan"), clip=False)
-    parts.more(screen, tasks, most)
-
-
-def lint(screen: Screen, result: Linted, *, everything: bool = False) -> None:
-    screen.warn(result.warnings)
-    seen: Counter[str] = Counter()
-    for finding in result.findings:
-        seen[finding.name] += 1
-        if everything or finding.path or seen[finding.name] <= 20:
-            _finding(screen, finding)
-    for name, number in seen.items():
-        if number > 20 and not everything and not name.startswith("cites-"):
-            screen.line(dim(f"… and {number - 20:,} more of {name}; --all shows every one."))
-    for finding in result.acknowledged if everything else ():
-        _finding(screen, finding)
-    _summary(screen, result.findings, len(result.acknowledged))
-
-
-def _finding(screen: Screen, finding: Finding) -> None:
-    """One line each, unwrapped, which editors and CI logs can follow to the place."""
-    where = f"{finding.path}:{finding.line}" if finding.path else finding.code
-    level = (finding.severity, "bold red" if finding.severity == "error" else "yellow")
-    excuse = f" (acknowledged: {finding.acknowledged})" if finding.acknowledged else ""
-    tail = dim(f" [{finding.name} {finding.id}]{excuse}")
-    screen.line(bold(where), ": ", level, f": {finding.message}", tail, clip=False)
-
-
-def _summary(screen: Screen, findings: Sequence[Finding], acknowledged: int) -> None:
-    errors = sum(finding.severity == "error" for finding in findings)
-    said = f"{count(errors, 'error')}, {count(len(findings) - errors, 'warning')}"
-    aside = f", {acknowledged:,} acknowledged" if acknowledged else ""
-    screen.line(mark("failed" if errors else "passed"), said, aside, ".")
-    if findings:
-        screen.line(dim("To set one aside: record lint --acknowledge ID --reason WHY"))
