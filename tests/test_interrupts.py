@@ -58,7 +58,7 @@ def test_a_stopped_review_keeps_what_finished_and_leaves_nothing(tmp_path, stop)
         assert review.returncode == 130 and "Interrupted" in said and "Traceback" not in said
     processes = [int(word) for word in (batch.root / "processes").read_text().split()]
     wait_for(lambda: not any(map(is_running, processes)))
-    assert not list(batch.outside.iterdir())
+    wait_for(lambda: not list(batch.outside.iterdir()))
 
     assert [batch.check(name).state for name in ("first", "second")] == ["failed", "unrun"]
     assert "1 against 2" in api.show(batch.codes["first"]).notes[0].body

@@ -22,26 +22,27 @@ _UNITTEST_ASSERT = re.compile(r"assert[A-Z]\w*")
 _COMPILERS = re.compile(r"n?jit|jitclass|(gu)?vectorize|cfunc|stencil|script")
 
 
-class Asserts:
-    """Compiles a check's file, and is then called by the asserts in it."""
+def rewritten(source: bytes, path: str, function: str | None) -> tuple[CodeType, list[str]]:
+    """A check's file, compiled so that its asserts call an `Asserts`; and their names."""
+    names: list[str] = []
+    tree: Any = source
+    if b"assert" in source:
+        lines = decode_source(source).split("\n")
+        tree = _Rewriter(names, lines, function).visit(ast.parse(source, path))
+    return compile(tree, path, "exec", dont_inherit=True, optimize=0), names
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._names: list[str] = []
+
+class Asserts:
+    """What the asserts in a check's file call."""
+
+    def __init__(self, ledger: Ledger, names: list[str]) -> None:
+        self._ledger, self._names = ledger, names
         self._operands: dict[int, list[object]] = {}
         self._recorded: set[tuple[int, int | None, bool, bool]] = set()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # joblib and dask send a function's globals to their workers, where its asserts just raise.
-        return Asserts, (Ledger(),), {"_names": self._names}
-
-    def compile(self, source: bytes, path: str, function: str | None) -> CodeType:
-        if b"assert" not in source:
-            return compile(source, path, "exec", dont_inherit=True, optimize=0)
-        lines = decode_source(source).split("\n")
-        tree = _Rewriter(self._names, lines, function).visit(ast.parse(source, path))
-        code: CodeType = compile(tree, path, "exec", dont_inherit=True, optimize=0)
-        return code
+        return Asserts, (Ledger(), self._names)
 
     def left(self, site: int, value: T) -> T:
         self._operands[site] = [value]

@@ -15,7 +15,7 @@ import traceback
 from collections.abc import Mapping
 from contextlib import suppress
 from inspect import isasyncgen, iscoroutine, isgenerator, signature
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, NoReturn
 
 from record.checkside import asserts, libraries, watch
@@ -30,10 +30,19 @@ class Unrunnable(Exception):
     """The check cannot be started; the message says why."""
 
 
-def run(job: Job, spool: str) -> NoReturn:
+def prepare(job: Job, spool: str) -> watch.Watcher:
+    """Before the fork, do what is the same for every check of a project."""
+    watcher = watch.Watcher.of(job, spool)
+    os.environ[watch.VARIABLE] = json.dumps(watcher.place)
+    watcher.look_away(True)
+    Hooks(watcher).install()
+    return watcher
+
+
+def run(job: Job, watcher: watch.Watcher) -> NoReturn:
     status = 70
     try:
-        status = _run(job, spool)
+        status = _run(job, watcher)
     except BaseException:
         traceback.print_exc()
     finally:
@@ -43,17 +52,15 @@ def run(job: Job, spool: str) -> NoReturn:
         os._exit(status)
 
 
-def _run(job: Job, spool: str) -> int:
-    watcher = watch.Watcher(job["root"], job["tree"], spool, job["keep"], job["mirror"])
+def _run(job: Job, watcher: watch.Watcher) -> int:
     os.chdir(job["root"])
     os.environ["RECORD_SEED"] = str(job["seed"])
-    os.environ[watch.VARIABLE] = json.dumps(watcher.place)
     ledger = Ledger(watcher.emit)
     path = os.path.join(job["root"], job["path"])
     process, status = os.getpid(), 0
     module = _module(job, path)
     try:
-        if not os.path.isfile(path):
+        if not (job["compiled"] or os.path.isfile(path)):
             watcher.note("source", path)
             raise Unrunnable(f"{job['path']} is missing; restore it, or detach the check")
         for declared in job["data"]:
@@ -107,11 +114,10 @@ def _run_python(job: Job, module: ModuleType, watcher: watch.Watcher, ledger: Le
             _report(event.exc_value, job, watcher, ledger)
 
     threading.excepthook = in_thread
-    recorder = asserts.Asserts(ledger)
-    code = recorder.compile(watcher.source(path), path, name)
-    setattr(module, asserts.NAME, recorder)
+    code, sites = job["compiled"] or asserts.rewritten(watcher.source(path), path, name)
+    setattr(module, asserts.NAME, asserts.Asserts(ledger, sites))
     sys.modules[module.__name__] = module
-    Hooks(watcher).install()
+    watcher.look_away(False)
     exec(code, vars(module))
     if name:
         from record.checkside.check import Check
@@ -121,7 +127,8 @@ def _run_python(job: Job, module: ModuleType, watcher: watch.Watcher, ledger: Le
             raise Unrunnable(f"{job['path']} has no function {name}; restore it, or detach it")
         _describe(function, watcher)
         check = Check(job["seed"], ledger=ledger, declare=watcher.declare)
-        result = function(check) if signature(function).parameters else function()
+        plain = isinstance(function, FunctionType) and function.__code__.co_argcount
+        result = function(check) if plain or signature(function).parameters else function()
         if iscoroutine(result) or isgenerator(result) or isasyncgen(result):
             raise Unrunnable(f"{name} is async or yields, so it did not run; use a plain function")
 

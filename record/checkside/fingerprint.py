@@ -49,6 +49,13 @@ def signature(path: str) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 
+def is_settled(signature: str, now: int) -> bool:
+    """A file written just now could be written again within one tick of its clock, unnoticed."""
+    changed = 0 if signature == ABSENT else int(signature.split()[2])
+    grain = 0.05e9 if changed % 10**7 else 2.1e9
+    return 0 < changed < now - grain
+
+
 def listing(kind: str, path: str) -> bytes:
     """The names in a folder, one to a line, with a slash after each folder."""
     folder, pattern = os.path.split(path) if kind == "siblings" else (path, "*")

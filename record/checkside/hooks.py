@@ -167,7 +167,7 @@ class Hooks:
             path = os.fspath(loader.path)
             if libraries.is_library(path):
                 return cached(loader, name)
-            return compile(self._watcher.source(path), path, "exec", dont_inherit=True, optimize=0)
+            return self._watcher.code(path)
 
         SourceFileLoader.get_code = get_code  # type: ignore[method-assign,assignment]
 

@@ -17,8 +17,11 @@ def adopt_orphans() -> None:
     _prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def die_with_parent() -> None:
-    _prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
+def outlive_parent_only_to_tidy() -> None:
+    """Raise SystemExit when the parent dies. The signal is one that would end a child anyway."""
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.signal(signal.SIGUSR2, lambda *_: sys.exit())
+    _prctl(_PR_SET_PDEATHSIG, int(signal.SIGUSR2), 0, 0, 0)
 
 
 def descendants() -> list[tuple[int, int]]:
@@ -36,10 +39,20 @@ def descendants() -> list[tuple[int, int]]:
     return found
 
 
+def kill_group(leader: int) -> None:
+    for kill in (os.kill, os.killpg):  # It may not lead its group yet.
+        with suppress(OSError):
+            kill(leader, signal.SIGKILL)
+
+
 def end_all(leader: int) -> None:
-    """End the check's process group, and whatever has left it."""
+    """End a child's process group, and whatever has left it."""
     with suppress(OSError):
         os.killpg(leader, signal.SIGKILL)
+    end_orphans()
+
+
+def end_orphans() -> None:
     with suppress(ChildProcessError):
         while True:
             if os.waitpid(-1, os.WNOHANG)[0] == 0:

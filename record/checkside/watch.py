@@ -16,13 +16,14 @@ import json
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 from record.checkside import fingerprint as fp
 from record.checkside import libraries
+from record.checkside.spool import compiled, put
 
 VARIABLE = "RECORD_WATCH"
 
@@ -57,6 +58,13 @@ class Watcher:
         self._outputs = {spool}
         self._thread = threading.local()
 
+    @classmethod
+    def of(cls, job: Mapping[str, Any], spool: str) -> Watcher:
+        return cls(job["root"], job["tree"], spool, job["keep"], job["mirror"])
+
+    def close(self) -> None:
+        os.close(self._log)
+
     def emit(self, *event: object) -> None:
         os.write(self._log, json.dumps(event).encode() + b"\n")
 
@@ -74,6 +82,15 @@ class Watcher:
             if named := self._new("source", value, path):
                 self.emit("input", "source", named[0], value, self._spooled(content), "ran", "")
         return content
+
+    def code(self, path: str) -> CodeType:
+        source = self.source(path)
+        with self._busy():
+            return compiled(self._spool, source, path)
+
+    def look_away(self, away: bool) -> None:
+        """Stop, or resume, watching what this thread does."""
+        self._thread.busy = away
 
     def compiled(self, path: str) -> None:
         """Keep a source that was read by some other means than `source`."""
@@ -201,14 +218,7 @@ class Watcher:
         return bool(path)
 
     def _spooled(self, content: bytes) -> str:
-        name = fp.digest(content)
-        path = f"{self._spool}/{name}"
-        if not os.path.exists(path):
-            draft = f"{path}.{os.getpid()}.{threading.get_ident()}"
-            with open(draft, "wb") as file:
-                file.write(content)
-            os.replace(draft, path)
-        return name
+        return put(self._spool, fp.digest(content), content)
 
     def _declare(self, path: str, kind: str, visited: set[str]) -> None:
         if not os.path.isdir(path):

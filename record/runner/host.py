@@ -7,7 +7,7 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from record.errors import RecordError
 from record.runner.present import command
@@ -16,16 +16,11 @@ if TYPE_CHECKING:
     from record.runner.job import Finished, Job
 
 
-class HostDied(Exception):
-    pass
-
-
 class Host:
     """Starts at once, in the background, and then runs one job at a time."""
 
     def __init__(self, python: str, root: str) -> None:
         arguments, environment = command(python, "from record.checkside.host import main; main()")
-        self.preloaded: tuple[str, ...] = ()
         self._python = python
         self._greeting: dict[str, str] = {}
         self._contents: dict[str, bytes] = {}
@@ -46,7 +41,6 @@ class Host:
         self._to, self._from = self._process.stdin, self._process.stdout
 
     def run(self, job: "Job") -> "Finished":
-        """Raises HostDied only if the job's preloading failed, before the check began."""
         from record.runner.job import Finished, Result
 
         self._greet()
@@ -54,13 +48,10 @@ class Host:
         with suppress(BrokenPipeError):
             self._to.write(json.dumps(job._asdict()).encode() + b"\n")
             self._to.flush()
-        if job.preload != self.preloaded:
-            self._receive()
-            self.preloaded = job.preload
         try:
-            result = Result.model_validate(self._receive())
+            result = Result.model_validate(json.loads(self._from.readline()))
             contents = {name: self._content(name) for *_, name in result.inputs if name}
-        except (HostDied, ValueError, OSError):
+        except (ValueError, OSError):
             self.close()
             reason = "it killed or confused the process that supervised it"
             result = Result(
@@ -98,12 +89,6 @@ class Host:
                 raise self._cannot_start(said or "it left at once")
             if b'{"spool"' in line:  # A site's start-up code may print before the host does.
                 self._greeting = json.loads(line[line.index(b'{"spool"') :])
-
-    def _receive(self) -> Any:
-        line = self._from.readline()
-        if not line:
-            raise HostDied
-        return json.loads(line)
 
     def _content(self, name: str) -> bytes:
         content = self._contents.get(name)

@@ -8,7 +8,7 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
-from record.runner.host import Host, HostDied
+from record.runner.host import Host
 from record.runner.preload import grouped
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ class LocalRunner:
         self._waiting: deque[Job] = deque()
         self._running: dict[int, str] = {}
         self._done: SimpleQueue[Finished | Exception] = SimpleQueue()
-        self._unloadable: set[tuple[str, ...]] = set()
         self._threads: list[threading.Thread] = []
         self._closing = False
 
@@ -78,17 +77,6 @@ class LocalRunner:
 
     def run(self, slot: int, job: "Job") -> "Finished":
         """Run one job now, on a slot that is free."""
-        if job.preload in self._unloadable:
-            job = job._replace(preload=())
-        host = self._hosts[slot]
-        if not host.is_open() or host.preloaded not in ((), job.preload):
-            host.close()
-            host = self._hosts[slot] = self._start_host()
-        try:
-            return host.run(job)
-        except HostDied:
-            if self._closing:
-                raise
-            self._unloadable.add(job.preload)
-            host.close()
-            return self.run(slot, job)
+        if not self._hosts[slot].is_open() and not self._closing:
+            self._hosts[slot] = self._start_host()
+        return self._hosts[slot].run(job)
