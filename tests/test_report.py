@@ -1,3 +1,4 @@
+import pytest
 from rich.cells import cell_len
 
 FAILING = "def holds(c): c.close('sum', 1 + 1, 3)"
@@ -54,3 +55,23 @@ def test_a_large_record_is_summarised_and_says_how_to_see_it_all(project):
 def test_an_empty_record_says_how_to_begin(project):
     assert "record add claim" in project.out("report")
     assert project.json("report") == project.json("todo") == []
+
+
+@pytest.mark.parametrize(
+    ("theirs", "standing"), [("Rejected", "unconfirmed"), ("Deferred", "supported")]
+)
+def test_a_claim_is_not_sound_while_a_conflicting_edit_would_retire_its_premise(
+    project, theirs, standing
+):
+    api, theory = project.api, project.theory()
+    file = project.write("in/CLAIM-1.md", f"---\ngrounds: {theory}\n---\n# Middle")
+    api.import_(file)
+    api.add("claim", "Top", links=[("rests_on", "CLAIM-1")])
+    api.review()
+    api.edit("CLAIM-1", status="Active")
+    file.write_text(file.read_text().replace("grounds", f"status: {theirs}\ngrounds"))
+    assert api.import_(file).conflicts
+    assert [claim["standing"] for claim in project.json("report")] == [standing] * 2
+    assert "Conflicting edits await a choice in CLAIM-001" in project.out("report")
+    api.edit("CLAIM-1", status="Active")
+    assert project.standing("CLAIM-2") == "supported"

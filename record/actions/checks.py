@@ -16,6 +16,7 @@ from record.actions.project import Project
 from record.checkside.fingerprint import ABSENT, digest
 from record.formats import provenance
 from record.formats.change import EXCUSED
+from record.formats.numbers import comparison
 from record.formats.words import canonical, interval, some
 from record.rules.check_state import (
     Evidence,
@@ -225,7 +226,11 @@ class Checks:
     def _detail(self, view: CheckView, run: Mapping[str, Any], documents: Mapping[str, Any]) -> str:
         inputs = documents.get(run["inputs"], [])
         changed = provenance.input_changes(inputs, self._now(view.ref, inputs))
-        reason = documents.get(run["results"], {}).get("reason", "its results were forgotten")
+        results = documents.get(run["results"], {})
+        reason = results.get("reason", "its results were forgotten")
+        own = (each for each in results.get("expectations", ()) if each["control"] is None)
+        if (failed := next((e for e in own if not e["ok"]), None)) and failed["kind"] != "that":
+            reason += f": {comparison(failed)}"
         if view.state == "stale":
             then = documents.get(run["environment"], {}).get("versions", {})
             return some(changed or provenance.version_changes(then, self.present.installed, then))

@@ -11,6 +11,11 @@ from record.actions.survey import Line, Reason, Survey
 from record.rules.check_state import STATES
 from record.rules.standing import STANDINGS, TROUBLE, Cause
 
+_WORST_FIRST = (
+    *("failed", "flaky", "retired", "error", "conflict"),
+    *("reworded", "missing", "stale", "unrun"),
+)
+
 
 @dataclass
 class Claim(Line):
@@ -101,8 +106,9 @@ def report_on(survey: Survey, warnings: list[str]) -> Report:
         )
         for cause, ids in reached.items()
     ]
-    order = ("failed", "flaky", "retired", "error", "reworded", "missing", "stale", "unrun")
-    troubles.sort(key=lambda trouble: (order.index(trouble.reason.problem), -len(trouble.affected)))
+    troubles.sort(
+        key=lambda trouble: (_WORST_FIRST.index(trouble.reason.problem), -len(trouble.affected))
+    )
     owners = defaultdict(list)
     for attachment in survey.attachments:
         owners[attachment.ref].append(survey.code(attachment.entry))

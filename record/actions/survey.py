@@ -13,7 +13,7 @@ from record.formats import codes
 from record.rules import graphs, wording
 from record.rules.standing import TROUBLE, Cause, Footing, Node, Standing, Verdict, beneath, judge
 from record.rules.vocabulary import Vocabulary
-from record.store import graph, lookup
+from record.store import graph, history, lookup
 
 _STATE_WORDS = {
     "failed": "failed",
@@ -42,7 +42,7 @@ class Reason:
 
     entry: str
     problem: str
-    """A check's state, or retired, missing or reworded."""
+    """A check's state, or retired, missing, reworded or conflict."""
     check: str | None
     text: str
 
@@ -82,6 +82,11 @@ class Survey:
         retired = {pair for pair in statuses if vocabulary.is_retired(*pair)}
         inside = heads if self.scope is None else set(self.scope)
         nodes = {id: Node(head[2:4] in retired) for id, head in heads.items() if id in inside}
+
+        if clashing := [id for id in nodes if "status" in heads[id].conflicts]:
+            for id, sheet in history.sheets(self.db, clashing).items():
+                rivals = (fact.value or "" for fact in sheet["status"])
+                nodes[id].disputed = any(vocabulary.is_retired(heads[id].kind, s) for s in rivals)
 
         def fit(entry: str, fitted: str, *ends: tuple[str, str]) -> None:
             for end, seen in ends:
@@ -178,6 +183,8 @@ class Survey:
             text = f"{code} is {self.heads[cause.entry].status}"
         elif cause.problem == "missing":
             text = f"{code} is missing"
+        elif cause.problem == "conflict":
+            text = f"{code}'s status is in conflict, and one version retires it"
         elif cause.detail == cause.entry:
             text = f"{code} was reworded after its checks and premises were fitted to it"
         else:

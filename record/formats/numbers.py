@@ -13,7 +13,8 @@ def number(value: Any, digits: int = 4) -> str:
     if isinstance(value, dict):
         return number(value["worst"], digits)
     if isinstance(value, float):
-        return f"{value + 0.0:.{digits}g}"
+        whole = len(str(int(abs(value))))
+        return f"{value + 0.0:.{max(digits, whole) if whole <= 9 else digits}g}"
     return str(value)
 
 

@@ -38,13 +38,15 @@ class Node:
     arguments: tuple[str, ...] = ()
     reworded: tuple[tuple[str, str], ...] = ()
     """(check, premise or argument that no longer fits; the entry whose words changed)."""
+    disputed: bool = False
+    """Its status is in conflict, and the other version would retire it."""
 
 
 class Cause(NamedTuple):
     """The root of an entry's trouble."""
 
     entry: str
-    problem: Literal["check", "retired", "missing", "reworded"]
+    problem: Literal["check", "retired", "missing", "reworded", "conflict"]
     detail: str = ""
     """The check's ref, or the entry that was reworded."""
 
@@ -89,7 +91,7 @@ def _verdict(
     """The table of standings, row by row."""
     if node.retired:
         return Verdict("retired", Cause(entry, "retired"))
-    if not (node.checks or node.premises or arguments):
+    if not (node.checks or node.premises or arguments or node.disputed):
         return _UNCHECKED
     argument = arguments[0] if arguments else None
     for ref, state in node.checks:
@@ -108,6 +110,8 @@ def _verdict(
     for fitted, changed in node.reworded:
         if fitted in premises or fitted not in node.arguments:
             return Verdict("unconfirmed", Cause(entry, "reworded", changed), None, argument)
+    if node.disputed:
+        return Verdict("unconfirmed", Cause(entry, "conflict"), None, argument)
     if node.checks:
         return Verdict("verified", None, None, argument)
     for premise in premises:
