@@ -19,7 +19,7 @@ from record.formats import codes
 from record.formats.words import count, some
 from record.rules import wording
 from record.rules.registers import Sheet, family, gist, shown
-from record.rules.vocabulary import Vocabulary
+from record.rules.vocabulary import BEARING, Vocabulary
 from record.store import graph, history, lookup, texts
 from record.store.entry_index import cites
 
@@ -152,7 +152,7 @@ def _reworded_since(
 ) -> dict[str, set[str]]:
     """What was fitted to each entry's earlier words. Left unsaid, an import would confirm it."""
     fitted = [(each.entry, each.ref, each.seen) for each in graph.attached(db)]
-    weighty = vocabulary.of_role("needs", "argues")
+    weighty = vocabulary.of_role(*BEARING)
     for source, type, target, _, seen_source, seen_target in edges:
         if type in weighty:
             fitted += [(source, target, seen_source), (target, source, seen_target)]

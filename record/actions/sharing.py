@@ -9,8 +9,8 @@ from record import git
 from record.actions.project import MACHINE_LOCAL, Project
 from record.actions.renumbering import Renumbered, renumber
 from record.errors import RecordError
-from record.files import Digests
 from record.formats.change import FORGOTTEN
+from record.jottings import Digests
 from record.store import history, index, lookup, texts
 from record.store.draft import Draft
 

@@ -13,9 +13,9 @@ from record.actions import finding, manifest
 from record.actions.project import Place, Project
 from record.checkside.fingerprint import digest, source_digest
 from record.errors import BadText, NotFound, RecordError
-from record.files import Digests
 from record.formats import naming
 from record.formats.limits import MOST_FILE
+from record.jottings import Digests
 from record.rules.registers import Fact
 from record.store import history, lookup
 

@@ -26,7 +26,7 @@ def import_(
 ) -> Answer:
     """Import Markdown entries, or their latest edits."""
     from record.views import exchange
-    from record.views.review import progress_bar
+    from record.views.progress import progress_bar
 
     with progress_bar(screen(errors=True)) as bar:
         result = record().import_(

@@ -57,7 +57,7 @@ def graph(
 def site(destination: Annotated[str, Argument(metavar="DIR", help="A folder.")]) -> Answer:
     """Build a static site that opens from disk."""
     from record.formats.words import count, some
-    from record.views.review import progress_bar
+    from record.views.progress import progress_bar
 
     with progress_bar(screen(errors=True)) as bar:
         built = record().site(destination, progress=lambda done, total: bar(done, total, "pages"))

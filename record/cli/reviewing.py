@@ -89,7 +89,7 @@ def review(
 
 
 def _watched(project: "Record", *codes: str, **options: Any) -> "Review":
-    from record.views.review import Live, progress_bar
+    from record.views.progress import Live, progress_bar
 
     out = screen()
     with progress_bar(out) as bar:

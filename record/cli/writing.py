@@ -69,7 +69,7 @@ def add(
         body=_body(body, body_file),
         status=status,
         tags=tags or (),
-        fields=dict(_pairs(fields, "=", "--field doi=10.1000/182")),
+        fields=_fields(fields),
         links=_pairs(link, ":", "--link rests_on:THEORY-001"),
         checks=check or (),
         no_check=no_check,
@@ -104,18 +104,8 @@ def edit(
     An empty value clears a statement, a body or a field.
     """
     project = record()
-    given = (
-        title,
-        statement,
-        body,
-        body_file,
-        status,
-        tags or None,
-        untag or None,
-        fields or None,
-        no_check,
-    )
-    if all(part is None for part in given):
+    texts = (title, statement, body, body_file, status, no_check)
+    if all(text is None for text in texts) and not (tags or untag or fields):
         done = project.edit_in(code, _open_editor, resume=resume, minor=minor, reason=reason)
     elif resume:
         raise RecordError("--resume opens the editor, so it takes no other option to edit with.")
@@ -128,10 +118,7 @@ def edit(
             status=status,
             tags=tags or (),
             untag=untag or (),
-            fields={
-                name: value or None
-                for name, value in _pairs(fields, "=", "--field doi=10.1000/182")
-            },
+            fields={name: value or None for name, value in _fields(fields).items()},
             no_check=no_check,
             minor=minor,
             reason=reason,
@@ -241,11 +228,18 @@ def confirm(
     return Answer(done, "\n".join(lines))
 
 
+def _fields(given: list[str] | None) -> dict[str, str]:
+    return dict(_pairs(given, "=", "--field doi=10.1000/182"))
+
+
 def _pairs(given: list[str] | None, separator: str, example: str) -> list[tuple[str, str]]:
+    pairs = []
     for text in given or ():
-        if separator not in text:
+        name, found, value = text.partition(separator)
+        if not found:
             raise RecordError(f"{text!r} lacks its {separator!r}. Write it like {example}.")
-    return [(text.partition(separator)[0], text.partition(separator)[2]) for text in given or ()]
+        pairs.append((name, value))
+    return pairs
 
 
 def _body(body: str | None, file: str | None) -> str | None:

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from record.checkside import fingerprint, libraries
-from record.files import Digests
+from record.jottings import Digests
 
 _ASK = (
     "import json; from record.checkside.libraries import installed; print(json.dumps(installed()))"
