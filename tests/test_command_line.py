@@ -31,6 +31,7 @@ def test_the_shell_completes_codes(project):
 def test_json_is_one_value_even_for_a_refusal(project):
     assert "no entry" in project.json("show", "CLAIM-1", status=2)["error"]
     assert project.json("show", status=2)["error"]
+    assert "nowhere" in project.json("-C", "nowhere", "list", status=2)["error"]
     assert json.loads(project.out("--json", "list")) == []
 
 
@@ -89,3 +90,16 @@ def test_peoples_text_stays_text_in_every_view(project):
         text = done.stdout + done.stderr
         assert "[bold]a[/x] :smile:" in text, command
         assert not set(text) & set("\x1b\x9b\u202e"), command
+
+
+def test_text_may_start_with_a_dash(project):
+    project.run("add", "claim", "-5 is negative", "--body", "- a point")
+    project.run("note", "CLAIM-1", "- a bullet")
+    [hit] = project.json("search", "-5")
+    entry = project.api.show(hit["code"])
+    assert (entry.title, entry.body, entry.notes[0].body) == (
+        "-5 is negative",
+        "- a point",
+        "- a bullet",
+    )
+    assert "No such option" in project.refused("search", "x", "--kidn", "claim")

@@ -26,6 +26,7 @@ def test_a_code_is_given_neither_twice_nor_when_it_is_cited(project):
     assert [line.code for line in api.list()] == ["CLAIM-001", "CLAIM-004"]
     assert "is taken" in project.refused("add", "claim", "Again", "--code", "claim-4")
     assert "not a code for a CLAIM" in project.refused("add", "claim", "x", "--code", "CASE-1")
+    assert [hit.code for hit in api.search("claim-3")] == ["CLAIM-001"]
     assert "is missing, though CLAIM-001 cites it" in project.refused("show", "CLAIM-2")
 
 
@@ -71,6 +72,7 @@ def test_a_theory_needs_a_check_or_a_reason(project):
         ("add claim x --link THEORY-1", "rests_on:THEORY-001"),
         ("attach CLAIM-1 checks/check.py::hold", "holds"),
         ("attach CLAIM-1 checks/chek.py", "checks/check.py"),
+        ("attach CLAIM-1 .", "is a folder"),
         ("attach CLAIM-1 ../outside.py", "outside the project"),
         ("detach THEORY-1 checks/check.py", "checks/check.py::holds"),
         ("unlink CLAIM-1 rests_on THEORY-1", "has no rests_on link"),

@@ -75,3 +75,30 @@ def test_a_claim_is_not_sound_while_a_conflicting_edit_would_retire_its_premise(
     assert "Conflicting edits await a choice in CLAIM-001" in project.out("report")
     api.edit("CLAIM-1", status="Active")
     assert project.standing("CLAIM-2") == "supported"
+
+
+def test_an_objection_beneath_a_claim_shows_on_it(project):
+    api, theory = project.api, project.theory()
+    api.add("claim", "Argued")
+    api.add("arg", "Only argument", links=[("grounds", theory), ("concludes", "CLAIM-1")])
+    api.add("claim", "Undercuts it", links=[("undercuts", "ARG-1")])
+    api.review()
+    assert "1 live objection (record why CLAIM-001)" in project.out("report")
+    assert "contested: ARG-001" in project.out("show", "CLAIM-1")
+
+
+def test_old_rulings_do_not_bury_news_from_a_check(project):
+    api, theory = project.api, project.theory()
+    for _ in range(25):
+        api.add(
+            "claim",
+            "Old",
+            status="Active",
+            links=[("grounds", api.add("case", "Gone", status="Rejected"))],
+        )
+    fresh = api.add("claim", "New", status="Active", links=[("grounds", theory)])
+    api.review()
+    project.write("checks/check.py", FAILING)
+    assert theory in project.out("report").splitlines()[4]
+    api.review()
+    assert project.out("lint", status=1).startswith(fresh)

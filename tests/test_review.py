@@ -2,6 +2,7 @@ import os
 import pty
 import subprocess
 
+import pytest
 from conftest import RECORD
 
 FAILING = "def holds(c): c.close('sum', 1 + 1, 3)"
@@ -100,3 +101,41 @@ def test_a_persons_note_cannot_pass_for_a_reviews(project):
     assert "no recorded run" not in project.out("show", claim)
     api.note(claim, "Its standing went from supported to verified.", title="now verified")
     assert project.out("show", claim).count("entered by tester; no recorded run behind it") == 1
+
+
+def test_a_reviewers_words_are_never_dropped(project):
+    api, code = project.api, project.theory()
+    api.add("claim", "Above", links=[("rests_on", code)])
+    api.review("CLAIM-1", note="first words")
+    api.review(code, changed=True, note="second words")
+    assert {hit.code for hit in api.search('"first words"')} == {code, "CLAIM-001"}
+    assert [hit.code for hit in api.search('"second words"')] == [code]
+    assert "record note" in project.refused("review", "--changed", "--note", "third words")
+
+
+def test_a_detached_failure_is_not_told_as_a_recovery(project):
+    api, code = project.api, project.theory()
+    project.write("bad.py", FAILING)
+    api.attach(code, "bad.py::holds")
+    api.review()
+    api.detach(code, "bad.py::holds")
+    api.review()
+    assert "bad.py::holds, which had not passed, was detached" in api.show(code).notes[-1].body
+
+
+@pytest.mark.parametrize(
+    ("printed", "lenient", "outcome"),
+    [
+        ("one PASS, two FAIL", {"fail_pattern": "one FAIL"}, "failed"),
+        ("0.5", {"exit_status": True}, "error"),
+        ("0.5", {"pass_pattern": "0.5"}, "error"),
+    ],
+)
+def test_one_attachments_options_never_excuse_a_script_for_another(
+    project, printed, lenient, outcome
+):
+    api = project.api
+    codes = [project.theory(f"print({printed!r})", "shared.py") for _ in range(2)]
+    for code, expected in zip(codes, [outcome, "passed"], strict=True):
+        api.attach(code, "shared.py", **lenient)
+        assert api.review().runs[0].outcome == expected

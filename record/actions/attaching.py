@@ -72,6 +72,8 @@ def runnable_ref(project: Project, typed: str) -> str:
     ref = finding.ref(project, typed)
     name, _, function = ref.partition("::")
     path = project.root / name
+    if path.is_dir():
+        raise RecordError(f"{typed} is a folder. Name a file in it.")
     if not path.is_file():
         beside = [str(file.relative_to(project.root)) for file in path.parent.glob("*.*")]
         hint = nearest(name, beside, otherwise="Write the check first, then attach it.")

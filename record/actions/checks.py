@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from json import loads
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
+from record import jottings
 from record.actions.project import Project
 from record.checkside.fingerprint import ABSENT, digest
 from record.formats import provenance
@@ -33,6 +33,7 @@ from record.store import history, runs, texts
 from record.store.graph import Attachment
 
 SCHEDULE_FILE = "schedule.json"
+_SINCE = "; since then "
 
 
 @dataclass
@@ -48,9 +49,13 @@ class CheckView:
     """The host that made the run, unless that is this machine."""
     overdue: bool = False
 
+    def is_outdated(self) -> bool:
+        """Whether files have changed since the run that failed or ended in error."""
+        return _SINCE in self.detail
+
 
 class Terms(NamedTuple):
-    """How a check is run and judged. It runs once, so the options of its attachments are merged."""
+    """How a check is run and judged. It runs once, so it must satisfy all its attachments."""
 
     timeout: float | None = None
     every: float | None = None
@@ -64,14 +69,18 @@ class Terms(NamedTuple):
         def each(key: str) -> list[Any]:
             return [given[key] for given in options if key in given]
 
-        passing = sorted(set(each("pass_pattern")))
+        def patterns(key: str) -> list[str]:
+            """All that any attachment asks for. "" is the usual pattern; it alone goes unsaid."""
+            asked = {o.get(key, "") for o in options if key in o or "exit_status" not in o}
+            return sorted(asked) if any(asked) else []
+
         return cls(
             max(each("timeout"), default=None),
             min(map(interval, each("every")), default=None),
             sorted({path for paths in each("data") for path in paths}),
-            passing,
-            sorted(set(each("fail_pattern"))),
-            bool(each("exit_status")) and not passing,
+            patterns("pass_pattern"),
+            patterns("fail_pattern"),
+            all("exit_status" in given for given in options),
         )
 
     def interpreter(self, ref: str, settings: Settings) -> list[str]:
@@ -185,10 +194,8 @@ class Checks:
     @cached_property
     def _period(self) -> float | None:
         """The seconds between scheduled reviews, if this machine has a schedule."""
-        try:
-            return float(loads((self._project.local / SCHEDULE_FILE).read_bytes())["period"])
-        except (OSError, ValueError, KeyError, TypeError):
-            return None
+        period = jottings.read(self._project.local / SCHEDULE_FILE).get("period")
+        return period if isinstance(period, int | float) else None
 
     def views(self, refs: Collection[str]) -> list[CheckView]:
         """Call it while the transaction is open."""
@@ -236,4 +243,4 @@ class Checks:
             return some(changed or provenance.version_changes(then, self.present.installed, then))
         if view.state == "flaky":
             return f"it passed, but run {view.run} on the same files did not: {reason}"
-        return f"{reason}; since then {some(changed)}" if changed else str(reason)
+        return f"{reason}{_SINCE}{some(changed)}" if changed else str(reason)

@@ -55,7 +55,8 @@ def lint(project: Project, *paths: Place) -> Linted:
         )
     with project.reading() as db:
         survey = Survey(project, db)
-        found = [*_in_files(project, survey, cited), *_in_entries(survey), *_in_links(survey)]
+        found = [*_in_files(project, survey, cited), *_active_in_trouble(survey)]
+        found += [*_in_entries(survey), *_in_links(survey)]
         reasons = history.values(db, ACKNOWLEDGED)
     for finding in found:
         finding.acknowledged = reasons.get(finding.id)
@@ -96,8 +97,17 @@ def _causes(survey: Survey) -> dict[str, int]:
     return marks
 
 
+def _active_in_trouble(survey: Survey) -> Iterator[Finding]:
+    causes = _causes(survey)
+    active = (id for id in causes if survey.heads[id].status.lower() == "active")
+    reasons = {id: reason for id in survey.in_order(active) if (reason := survey.reason(id))}
+    for id in sorted(reasons, key=lambda id: reasons[id].urgency()):
+        name, message = f"active-{survey.standing(id)}", f"it is Active, but {reasons[id].text}"
+        yield _finding(name, "error", survey.code(id), message, id, causes[id])
+
+
 def _in_entries(survey: Survey) -> Iterator[Finding]:
-    db, vocabulary, causes = survey.db, survey.vocabulary, _causes(survey)
+    db, vocabulary = survey.db, survey.vocabulary
     succeeded = {edge.source for edge in graph.edges(db, ["superseded_by"])}
     statuses = {(head.kind, head.status) for head in survey.heads.values()}
     unknown = {p for p in statuses if p[0] in vocabulary.kinds and not vocabulary.known_status(*p)}
@@ -106,9 +116,6 @@ def _in_entries(survey: Survey) -> Iterator[Finding]:
             message = f"its {showing.field_name(db, key)} has two versions; edit it to choose one"
             versions = [fact.change for fact in history.sheets(db, [id])[id][key]]
             yield _finding("conflict", "error", code, message, id, key, versions)
-        if id in causes and status.lower() == "active" and (reason := survey.reason(id)):
-            name, message = f"active-{survey.standing(id)}", f"it is Active, but {reason.text}"
-            yield _finding(name, "error", code, message, id, causes[id])
         if status == "Superseded" and id not in succeeded:
             message = f"it is Superseded by nothing; add `record link {code} superseded_by CODE`"
             yield _finding("no-successor", "warning", code, message, id)

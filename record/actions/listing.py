@@ -65,7 +65,10 @@ def search(
         filters = _filters(project, db, kind, status, standing, tag)
         spelled = {term: code for term in typed if (code := codes.parse(term))}
         named = lookup.holders(db, spelled.values()) if spelled else {}
-        folded = (fold(spelled[t] if spelled.get(t) in named else t) for t in typed)
+        real = {
+            t: code for t, code in spelled.items() if code in named or lookup.is_cited(db, code)
+        }
+        folded = (fold(real.get(term, term)) for term in typed)
         terms = [term for term in dict.fromkeys(folded) if any(map(str.isalnum, term))]
         first = lookup.matching(db, filters, named.values()) if named else []
         ranked = index.ranked(db, terms, filters, None if standing else limit)

@@ -1,7 +1,7 @@
 """The report: which claims stand on which checks, and what is wrong."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass
 
 from record.actions import following
@@ -11,11 +11,6 @@ from record.actions.survey import Line, Reason, Survey
 from record.rules.check_state import STATES
 from record.rules.standing import STANDINGS, TROUBLE, Cause
 
-_WORST_FIRST = (
-    *("failed", "flaky", "retired", "error", "conflict"),
-    *("reworded", "missing", "stale", "unrun"),
-)
-
 
 @dataclass
 class Claim(Line):
@@ -24,6 +19,8 @@ class Claim(Line):
     """Every check beneath it, at any depth."""
     reason: Reason | None
     caveats: int
+    objections: int
+    """The live ones, to it or to anything beneath it."""
 
 
 @dataclass
@@ -75,14 +72,18 @@ def report(project: Project) -> Report:
 
 def report_on(survey: Survey, warnings: list[str]) -> Report:
     views = {view.ref: view for view in survey.checks.views(survey.checks.states)}
-    footing, narrowed = survey.footing, _narrowed(survey)
+    footing = survey.footing
+    narrowed, opposed = (
+        _inherited(survey, aimed) for aimed in (survey.narrowing, survey.objections)
+    )
     claims = [
         Claim(
             **vars(survey.line(id)),
             unchecked_premises=len(footing.unchecked_premises(id)),
             checks=[views[ref] for ref in footing.checks(id)],
             reason=survey.reason(id),
-            caveats=narrowed(id),
+            caveats=narrowed[id],
+            objections=opposed[id],
         )
         for id, head in survey.heads.items()
         if head.kind == "CLAIM"
@@ -106,9 +107,7 @@ def report_on(survey: Survey, warnings: list[str]) -> Report:
         )
         for cause, ids in reached.items()
     ]
-    troubles.sort(
-        key=lambda trouble: (_WORST_FIRST.index(trouble.reason.problem), -len(trouble.affected))
-    )
+    troubles.sort(key=lambda trouble: (trouble.reason.urgency(), -len(trouble.affected)))
     owners = defaultdict(list)
     for attachment in survey.attachments:
         owners[attachment.ref].append(survey.code(attachment.entry))
@@ -125,9 +124,9 @@ def report_on(survey: Survey, warnings: list[str]) -> Report:
     )
 
 
-def _narrowed(survey: Survey) -> Callable[[str], int]:
-    """Counts the caveats on and beneath an entry."""
+def _inherited(survey: Survey, links: Mapping[str, Sized]) -> Counter[str]:
+    """For each entry, how many of these links aim at it or at anything beneath it."""
     counts: Counter[str] = Counter()
-    for target, edges in survey.narrowing.items():
+    for target, edges in links.items():
         counts.update(dict.fromkeys(survey.over([target]), len(edges)))
-    return counts.__getitem__
+    return counts

@@ -106,9 +106,19 @@ def review(
             survey, scope, planned = plan(db, since)
             result = Review(planned, warnings=warnings)
             terms = {ref: survey.checks.terms[ref] for ref in planned}
-            recorder = Recorder(project, terms, owners(survey.nodes), note, shifts.unseen(survey))
+            owning = owners(survey.nodes)
+            recorder = Recorder(project, terms, owning, note, shifts.unseen(survey))
             if not planned:
                 found = _conclude(result, survey, scope, recorder, describe)
+            checked = {id for ref in planned for id in owning[ref]}
+            unrun = {finding.entry(db, code).id for code in codes}.difference(checked)
+        if note and not (planned or codes):
+            raise RecordError(
+                "No check needs to run, so no note would carry your words. Name the entries that"
+                " they are about, or use `record note`."
+            )
+        if note and unrun:
+            _write_words(project, unrun, note)
         if planned:
             from record.actions import launching
 
@@ -140,6 +150,14 @@ def _survey(project: Project, db: Connection, codes: Sequence[str]) -> tuple[Sur
     sharing = [attachment.entry for attachment in graph.attached(db, to=chosen)]
     survey = Survey(project, db, [*chosen, *above(db, project.vocabulary, sharing)])
     return survey, survey.live_refs(chosen)
+
+
+def _write_words(project: Project, entries: set[str], words: str) -> None:
+    """The reviewer's words, on the entries that were named and that get no note from a run."""
+    with project.writing("a reviewer's note") as draft:
+        for entry in sorted(entries):
+            about = {"date": writing.today(), "title": "at a review"}
+            writing.add_note(draft, project.vocabulary, entry, words, **about)
 
 
 def _conclude(

@@ -68,6 +68,8 @@ def _recovery(survey: Survey, id: str, before: Mapping[str, Any]) -> tuple[str, 
     root, ref = before.get("root", ""), before.get("check")
     if root in survey.nodes and (ref, "passed") in survey.nodes[root].checks:
         return root, f"{survey.code(root)}'s check {ref} passed"
+    if root in survey.nodes and ref and ref not in dict(survey.nodes[root].checks):
+        return root, f"{survey.code(root)}'s check {ref}, which had not passed, was detached"
     if root in survey.nodes and not ref and survey.verdicts[root].cause is None:
         return root, f"the doubt about {survey.code(root)} was cleared"
     root = survey.verdicts[id].via or id

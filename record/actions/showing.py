@@ -48,6 +48,8 @@ class Entry(Line):
     checks: list[CheckView]
     checks_beneath: list[CheckView]
     unchecked_premises: int
+    contested_premises: list[str]
+    """The entries beneath it, at any depth, that have a live objection."""
     caveats: list[Link]
     """The narrowing links on it and on all that it stands on."""
     links: list[ShownLink]
@@ -99,6 +101,7 @@ def entries(survey: Survey, ids: Collection[str], *, fold: bool = True) -> list[
                 [r for r in survey.footing.checks(id) if r not in own]
             ),
             unchecked_premises=len(survey.footing.unchecked_premises(id)),
+            contested_premises=_contested_beneath(survey, id),
             caveats=caveats(survey, id),
             links=_links(survey, id, touching[id], heads),
             cites={written: code(meant[cited]) for written, cited in cites(sheet).items()},
@@ -107,6 +110,11 @@ def entries(survey: Survey, ids: Collection[str], *, fold: bool = True) -> list[
         )
 
     return [entry(id) for id in ids]
+
+
+def _contested_beneath(survey: Survey, id: str) -> list[str]:
+    beneath = survey.under([id])[1:] if survey.objections else ()
+    return [survey.code(premise) for premise in beneath if premise in survey.objections]
 
 
 def caveats(survey: Survey, id: str) -> list[Link]:

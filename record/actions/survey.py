@@ -22,6 +22,10 @@ _STATE_WORDS = {
     "stale": "is stale",
     "unrun": "has never run",
 }
+_MOST_URGENT_FIRST = (
+    *("failed", "flaky", "error", "conflict", "reworded"),
+    *("stale", "missing", "retired", "unrun"),
+)
 
 
 @dataclass
@@ -45,6 +49,10 @@ class Reason:
     """A check's state, or retired, missing, reworded or conflict."""
     check: str | None
     text: str
+
+    def urgency(self) -> int:
+        """A sort key. Old rulings come last, or in a large record they would bury the news."""
+        return _MOST_URGENT_FIRST.index(self.problem)
 
 
 def below(db: Connection, vocabulary: Vocabulary, ids: Collection[str]) -> list[str]:
@@ -81,7 +89,11 @@ class Survey:
         statuses = {(head.kind, head.status) for head in heads.values()}
         retired = {pair for pair in statuses if vocabulary.is_retired(*pair)}
         inside = heads if self.scope is None else set(self.scope)
-        nodes = {id: Node(head[2:4] in retired) for id, head in heads.items() if id in inside}
+        nodes = {
+            id: Node((head.kind, head.status) in retired)
+            for id, head in heads.items()
+            if id in inside
+        }
 
         if clashing := [id for id in nodes if "status" in heads[id].conflicts]:
             for id, sheet in history.sheets(self.db, clashing).items():
@@ -115,10 +127,14 @@ class Survey:
                 )
             elif role == "narrows":
                 self.narrowing[edge.target].append(edge)
-            elif role == "attacks" and (source not in heads or heads[source][2:4] not in retired):
+            elif role == "attacks" and not self._is_retired(source):
                 node.contested = True
                 self.objections[edge.target].append(edge)
         return nodes
+
+    def _is_retired(self, id: str) -> bool:
+        head = self.heads.get(id)
+        return head is not None and self.vocabulary.is_retired(head.kind, head.status)
 
     @cached_property
     def footing(self) -> Footing:

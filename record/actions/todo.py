@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from record.actions import following
 from record.actions.project import Project
 from record.actions.survey import Survey
+from record.checkside.fingerprint import ABSENT
 from record.formats import codes
 from record.formats.words import some
 from record.rules.fall import DOUBTED, owners
@@ -77,7 +78,9 @@ def _check_tasks(survey: Survey, frees: Counter[str]) -> Iterator[Task]:
             continue
         if view.state == "flaky":
             command = f"record confirm {code} --check {shlex.quote(ref)} --reason WHY"
-        elif view.state in ("failed", "error") and "since then" not in view.detail:
+        elif survey.checks.present.fingerprint("source", ref.partition("::")[0]) == ABSENT:
+            command = f"record detach {code} {shlex.quote(ref)}"
+        elif view.state in ("failed", "error") and not view.is_outdated():
             command = f"record runs {view.run}"
         else:
             command = f"record review --changed {code}"
@@ -138,10 +141,9 @@ def _ruling_tasks(survey: Survey) -> Iterator[Task]:
                 blocked[unsettled[0]].append(code)
             elif not unsettled and heads[id].kind == "CLAIM":
                 standing = survey.standing(id)
-                text = (
-                    f"Proposed with every premise Active, so ready for a ruling; it is {standing}"
-                )
                 doubted = standing in DOUBTED
+                verdict = f"but {standing}" if doubted else f"and {standing}: ready for a ruling"
+                text = f"Proposed, with every premise Active, {verdict}"
                 command = f"record why {code}" if doubted else f"record edit {code} --status Active"
                 yield Task("ready", code, text, command)
     for id, waiting in blocked.items():

@@ -100,8 +100,9 @@ def _opening(visit: Visit, made: Sequence[Run], names: Mapping[str, str]) -> str
         )
     if visit.shift:
         # What its own checks did is told below.
-        own = visit.shift.subject == SHIFTS + visit.shift.value.get("root", "")
-        brief = own and visit.shift.value["to"] != "unconfirmed"
+        value = visit.shift.value
+        own = visit.shift.subject == SHIFTS + value.get("root", "")
+        brief = own and value["why"].endswith((" passed", " failed"))
         sentences.append(shift_sentence(visit.shift, names, brief=brief))
     return " ".join(sentences)
 

@@ -20,7 +20,11 @@ def patterns(job: Job) -> list[str]:
     """What to look for in the output."""
     if job["function"] or job["exit_only"]:
         return list(job["failing"])
-    return [*(job["failing"] or [FAIL]), *(job["passing"] or [PASS])]
+    return [*_with_usual(job["failing"], FAIL), *_with_usual(job["passing"], PASS)]
+
+
+def _with_usual(given: list[str], usual: str) -> list[str]:
+    return [pattern or usual for pattern in given or [""]]
 
 
 def assemble(
@@ -77,7 +81,7 @@ def _judge_script(
         expectations.append({"name": name, "kind": "script", **found})
 
     asserted = bool(expectations)
-    for pattern in job["failing"] or [FAIL]:
+    for pattern in _with_usual(job["failing"], FAIL):
         if pattern in output.found:
             expect("it prints no failure", False, output.found[pattern])
     if problems:
@@ -85,13 +89,13 @@ def _judge_script(
     if status or job["exit_only"]:
         expect("it exits with status 0", status == 0, status, 0)
         return
-    for pattern in job["passing"] or [PASS]:
+    for pattern in _with_usual(job["passing"], PASS):
         if pattern in output.found:
             expect("it prints that it passed", True, output.found[pattern])
-        elif job["passing"]:
+        elif pattern != PASS:
             problems.append(f"its output never matched the pass pattern {pattern}")
         elif not asserted:
             problems.append(
-                "it ran no assert and printed no PASS; add one, or attach it with"
-                " --pass-pattern or --exit-status"
+                "it ran no assert and printed no PASS; add one, or give"
+                " each of its attachments --pass-pattern or --exit-status"
             )

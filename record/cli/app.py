@@ -6,10 +6,21 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import takewhile
 
 import typer
 
-from record.cli.frame import COMMANDS, Directory, Json, Session, enter, framed, print_json, screen
+from record.cli.frame import (
+    COMMANDS,
+    Directory,
+    Json,
+    Session,
+    enter,
+    framed,
+    print_json,
+    screen,
+    shielded,
+)
 from record.errors import RecordError
 
 _ABOUT = """Keep theories, claims, notes and cases, and re-run the checks that they stand on.
@@ -72,7 +83,7 @@ def _options(
     as_json: Json = False,
     version: bool = typer.Option(False, "--version", callback=_version, help="Print the version."),
 ) -> None:
-    Session.json = as_json
+    Session.json |= as_json
     enter(directory)
 
 
@@ -80,14 +91,15 @@ def run(arguments: Sequence[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    Session.json = "--json" in takewhile("--".__ne__, arguments)
     word = next(iter(arguments[2:] if arguments[:1] == ["-C"] else arguments), None)
     try:
-        build(word)(list(arguments), prog_name="record")
+        build(word)(shielded(arguments), prog_name="record")
     except SystemExit as exit:
         status = exit.code if isinstance(exit.code, int) else 0
         if status == 130:
             return _refuse("Interrupted. Whatever had finished is kept.", status)
-        if status == 2 and "--json" in arguments and not Session.answered:
+        if status == 2 and Session.json and not Session.answered:
             print_json({"error": "The command line is not valid; standard error says why."})
         return status
     except RecordError as error:

@@ -3,9 +3,11 @@
 import inspect
 import json
 import os
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar
 
 import typer
@@ -36,6 +38,7 @@ class Session:
     answered = False
 
 
+_DASHED_TEXT = re.compile(r"-[^A-Za-z-]|-+[^\s=]*\s")
 COMMANDS: dict[str, Command] = {}
 F = TypeVar("F", bound=Callable[..., Answer])
 
@@ -97,13 +100,27 @@ def enter(directory: str | None) -> None:
         os.chdir(directory)
 
 
+def shielded(arguments: Sequence[str]) -> list[str]:
+    """Hide the dash of a text such as "-0.3 was the drift", which no option looks like."""
+    return [
+        "\0" + argument if _DASHED_TEXT.match(argument) and not before.startswith("-") else argument
+        for before, argument in pairwise(["", *arguments])
+    ]
+
+
+def _unshielded(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_unshielded, value))
+    return value.removeprefix("\0") if isinstance(value, str) else value
+
+
 def framed(function: Callable[..., Answer]) -> Callable[..., None]:
     """The function as typer sees it: with --json and -C, printing its answer."""
 
     def run(*, as_json: bool, directory: str | None, **arguments: Any) -> None:
         Session.json |= as_json
         enter(directory)
-        answer = function(**arguments)
+        answer = function(**{name: _unshielded(value) for name, value in arguments.items()})
         if Session.json:
             print_json(answer.data)
         else:

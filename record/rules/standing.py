@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from record.rules.check_state import State
+from record.rules.check_state import REFUTED, State
 from record.rules.graphs import components
 
 Standing = Literal[
@@ -95,7 +95,7 @@ def _verdict(
         return _UNCHECKED
     argument = arguments[0] if arguments else None
     for ref, state in node.checks:
-        if state in ("failed", "flaky"):
+        if state in REFUTED:
             return Verdict("failing", Cause(entry, "check", ref), None, argument)
     premises = (*node.premises, *arguments)
     for premise in premises:

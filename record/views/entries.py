@@ -22,6 +22,11 @@ def show(screen: Screen, entry: Entry, *, everything: bool = False) -> None:
         screen.wrapped(f"because {entry.reason.text}", first="  ")
     if entry.unchecked_premises:
         screen.line(dim(f"  {parts.unchecked(entry.unchecked_premises)}"))
+    if entry.contested_premises:
+        screen.wrapped(
+            (f"it stands on what is contested: {some(entry.contested_premises)}", "magenta"),
+            first="  ",
+        )
     if entry.statement:
         screen.line()
         screen.markdown(entry.statement)

@@ -97,10 +97,12 @@ def _claim(screen: Screen, claim: Claim, width: int, most: int | None) -> None:
     parts.check_rows(screen, claim.checks, "    ", most, details=False)
     notes = [
         parts.unchecked(claim.unchecked_premises) if claim.unchecked_premises else "",
-        f"{count(claim.caveats, 'caveat')} (record why {claim.code})" if claim.caveats else "",
+        count(claim.objections, "live objection") if claim.objections else "",
+        count(claim.caveats, "caveat") if claim.caveats else "",
     ]
     if any(notes):
-        screen.line(dim("      " + "; ".join(filter(None, notes))))
+        pointer = f" (record why {claim.code})" if any(notes[1:]) else ""
+        screen.wrapped(dim("; ".join(filter(None, notes)) + pointer), first="      ")
 
 
 def _the_well(screen: Screen, claims: list[Claim]) -> None:

@@ -21,7 +21,7 @@ def result(screen: Screen, review: Review) -> None:
     elif review.in_scope:
         screen.line(f"Nothing to run: {count(review.in_scope, 'check')} up to date.")
     else:
-        screen.line("There is no check to run. Attach one with `record attach CODE REF`.")
+        screen.line("There is no check to run: none is attached, or their entries are retired.")
     made = {run.ref: run for run in review.runs}
     for check in review.trouble[:10]:
         _trouble(screen, check, made.get(check.ref))

@@ -119,7 +119,7 @@ class _Tree:
         arrow: Part = dim(lead) if check.state == "passed" else (lead[:-2] + "▶ ", "bold red")
         screen.line(arrow, *parts.check_parts(check, screen.width - len(lead)))
         # The numbers below explain a failure, unless the files have changed since.
-        told_below = check.state == "failed" and "since then" not in check.detail
+        told_below = check.state == "failed" and not check.is_outdated()
         if check.state not in ("passed", "unrun") and not told_below:
             screen.wrapped(check.detail, first=inner, rest=inner, most=3)
         if check.state not in ("passed", "failed"):
