@@ -365,3 +365,11 @@ def test_a_new_way_of_judging_makes_a_pass_stale(project):
     assert project.state() == "passed"
     project.api.attach(code, "check.py", fail_pattern="diverged")
     assert project.state() == "stale"
+
+
+def test_the_stores_own_passing_files_are_no_input(project):
+    project.theory("import os\nassert os.path.exists('record.db-copy')", "walks.py")
+    passing = project.write("record.db-copy", "")
+    project.api.review()
+    passing.unlink()
+    assert project.state() == "passed"

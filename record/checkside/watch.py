@@ -48,7 +48,7 @@ class Watcher:
         self.root, self.tree = root, tree
         self.place = {"root": root, "tree": tree, "spool": spool, "keep": keep, "mirror": mirror}
         self._spool, self._keep, self._mirror = spool, keep, mirror
-        own = (root + "/.record/", root + "/record.db/", tree + "/.git/")
+        own = (root + "/.record/", root + "/record.db/", root + "/record.db-", tree + "/.git/")
         # `python -m venv .` mixes an environment's folders with the project's.
         self._ignored = (*_SYSTEM, *own, *(_ENVIRONMENT if sys.prefix != root else ()))
         self._log = os.open(spool + "/events", os.O_WRONLY | os.O_APPEND)
