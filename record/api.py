@@ -1,39 +1,63 @@
 """The public API. The `record` command is a thin layer over it."""
 
-from typing import TYPE_CHECKING, Self
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Self
 
-from record.actions import (
-    attaching,
-    confirming,
-    demo,
-    editing,
-    editor,
-    exporting,
-    finding,
-    importing,
-    linking,
-    linting,
-    listing,
-    log,
-    notifying,
-    project,
-    questions,
-    replaying,
-    reporting,
-    reviewing,
-    runs,
-    scheduling,
-    sharing,
-    showing,
-    todo,
-    upkeep,
-)
+from record.actions import project
 from record.actions.project import Place, Project
 from record.errors import RecordError
-from record.views import publishing
+
+
+class _Deferred:
+    """Stands for a module, or for a function in it, and imports it when a method is first used."""
+
+    def __init__(self, module: str, function: str = "") -> None:
+        self._module, self._function = module, function
+
+    def __getattr__(self, name: str) -> "_Deferred":
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return _Deferred(self._module, name)
+
+    def __get__(self, record: object, owner: type) -> Any:
+        return getattr(import_module(self._module), self._function).__get__(record, owner)
+
 
 if TYPE_CHECKING:
+    from record.actions import (
+        attaching,
+        confirming,
+        editing,
+        editor,
+        finding,
+        importing,
+        linking,
+        linting,
+        listing,
+        log,
+        notifying,
+        questions,
+        replaying,
+        reporting,
+        reviewing,
+        runs,
+        scheduling,
+        sharing,
+        showing,
+        todo,
+        upkeep,
+    )
+    from record.actions.exporting import Exported
     from record.actions.tracing import Traced
+    from record.views import publishing
+else:
+    publishing = _Deferred("record.views.publishing")
+    for _name in (
+        *("attaching", "confirming", "editing", "editor", "finding", "importing", "linking"),
+        *("linting", "listing", "log", "notifying", "questions", "replaying", "reporting"),
+        *("reviewing", "runs", "scheduling", "sharing", "showing", "todo", "upkeep"),
+    ):
+        globals()[_name] = _Deferred(f"record.actions.{_name}")
 
 
 class Record(Project):
@@ -55,13 +79,13 @@ class Record(Project):
     @classmethod
     def demo(cls, folder: Place = "demo", *, author: str | None = None) -> Self:
         """Build the example project, ready for its first review."""
+        from record.actions import demo
+
         record = cls.init(demo.lay_out(folder), author=author)
         record.import_(record.root / "data")
         return record
 
-    def export(
-        self, destination: Place, *, format: str = "markdown"
-    ) -> "exporting.Exported | Traced":
+    def export(self, destination: Place, *, format: str = "markdown") -> "Exported | Traced":
         """Write the record out: as Markdown files in a folder, or as one file of PROV-JSON."""
         if format == "prov":
             from record.actions import tracing
@@ -69,6 +93,8 @@ class Record(Project):
             return tracing.export(self, destination)
         if format != "markdown":
             raise RecordError(f"An export has no format {format!r}. Choose markdown or prov.")
+        from record.actions import exporting
+
         return exporting.export(self, destination)
 
     add = editing.add

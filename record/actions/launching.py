@@ -15,22 +15,30 @@ from record.runner.present import interpreter
 
 if TYPE_CHECKING:
     from record.runner.job import Runner
+    from record.runner.local import LocalRunner
 
 _BATCH, _LULL = 0.25, 0.06
 """Finished runs are stored within a batch's seconds, or sooner if no more are coming in."""
 
 
-@contextmanager
-def here(
-    project: Project, terms: dict[str, Terms], seed: int | None, slots: int | None
-) -> Iterator["Runner"]:
+def local_runner(project: Project, slots: int | None) -> "LocalRunner":
     from record.runner.local import LocalRunner
 
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    slots = min(slots or project.settings.jobs or cores or 1, len(terms))
     python = interpreter(project.root, project.settings.python)
+    return LocalRunner(python, str(project.root), slots or project.settings.jobs or cores or 1)
+
+
+@contextmanager
+def here(
+    ready: "LocalRunner | None",
+    project: Project,
+    terms: dict[str, Terms],
+    seed: int | None,
+    slots: int | None,
+) -> Iterator["Runner"]:
     # The runner comes first, so that its processes start while the jobs are made.
-    with closing(LocalRunner(python, str(project.root), slots)) as runner:
+    with closing(ready or local_runner(project, 1 if len(terms) == 1 else slots)) as runner:
         runner.start(jobs_for(project, terms, seed))
         yield runner
 

@@ -1,12 +1,13 @@
 """The status review."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import partial
 
 from sqlalchemy import Connection
 
-from record.actions import finding, following, notifying, shifts, writing
+from record.actions import finding, following, launching, notifying, shifts, writing
 from record.actions.checks import CheckView
 from record.actions.project import Project
 from record.actions.recording import NewRun, Recorder
@@ -100,7 +101,10 @@ def review(
     if dry_run:
         with project.reading() as db:
             return Review(plan(db, None)[2], warnings=following.waiting(project, db))
-    with turn(project, observer.waiting) as since:
+    with turn(project, observer.waiting) as since, ExitStack() as cleanup:
+        ready = None
+        if not (codes or changed or due or cluster):
+            ready = cleanup.enter_context(closing(launching.local_runner(project, jobs)))
         warnings = following.take_in_followed(project)
         with project.reading() as db:
             survey, scope, planned = plan(db, since)
@@ -120,10 +124,12 @@ def review(
         if note and unrun:
             _write_words(project, unrun, note)
         if planned:
-            from record.actions import launching
-
             observer.started(planned)
-            start = partial(launching.on_cluster, cluster) if cluster else launching.here
+            start = (
+                partial(launching.on_cluster, cluster)
+                if cluster
+                else partial(launching.here, ready)
+            )
             with start(project, terms, seed, jobs) as runner:
                 result.runs = launching.collect(runner, recorder, len(planned), observer.progressed)
             with project.reading() as db:

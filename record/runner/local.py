@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 class LocalRunner:
     def __init__(self, python: str, root: str, slots: int) -> None:
         self._start_host = partial(Host, python, root)
-        self._hosts = [self._start_host() for _ in range(slots)]
+        self._slots = slots
+        # The first ones load numpy while the review is still working out what to run.
+        self._hosts = [self._start_host() for _ in range(min(slots, 2))]
         self._waiting: deque[Job] = deque()
         self._running: dict[int, str] = {}
         self._done: SimpleQueue[Finished | Exception] = SimpleQueue()
@@ -26,6 +28,8 @@ class LocalRunner:
         self._closing = False
 
     def start(self, jobs: Sequence["Job"]) -> None:
+        while len(self._hosts) < min(self._slots, len(jobs)):
+            self._hosts.append(self._start_host())
         self._waiting.extend(grouped(jobs, len(self._hosts)))
         for slot in range(len(self._hosts)):
             self._threads.append(threading.Thread(target=self._work, args=[slot], daemon=True))
