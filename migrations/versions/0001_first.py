@@ -23,6 +23,7 @@ def _table(name: str, key: str, columns: str, *, rowid: bool = False, **indexes:
 def upgrade() -> None:
     op.execute("PRAGMA application_id = 0x52435244")
     _table("changes", "n:int", "hash tick:int author time reason parents texts", rowid=True)
+    op.create_index("changes_by_tick", "changes", ["tick"])
     op.create_index("changes_by_hash", "changes", ["hash"], unique=True)
     _table(
         "facts",
@@ -64,6 +65,7 @@ def upgrade() -> None:
         rowid=True,
         by_id="id",
         by_ref="ref",
+        by_change="change",
     )
     _table("checked", "entry run:int", "")
     _table("histories", "ref", "latest passed failed doubted")

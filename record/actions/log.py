@@ -39,7 +39,7 @@ class Logged:
     """It touched too many entries to list their edits here."""
 
 
-def log(project: Project, code: str | None = None, *, limit: int | None = None) -> list[Logged]:
+def log(project: Project, code: str | None = None, *, limit: int | None = 50) -> list[Logged]:
     """The changes to one entry, or to the whole record, newest first."""
     with project.reading() as db:
         if code:

@@ -31,6 +31,7 @@ changes = Table(
     _integer("tick"),
     *map(_text, ("author", "time", "reason", "parents", "texts")),
     Index("changes_by_hash", "hash", unique=True),
+    Index("changes_by_tick", "tick"),
 )
 facts = Table(
     "facts",
@@ -91,6 +92,7 @@ runs = Table(
     _integer("change"),
     Index("runs_by_id", "id"),
     Index("runs_by_ref", "ref"),
+    Index("runs_by_change", "change"),
 )
 checked = _keyed("checked", "entry", Column("run", Integer, primary_key=True))
 MARKS = ("latest", "passed", "failed", "doubted")

@@ -78,20 +78,22 @@ class Screen:
         if not self.console.is_terminal and "COLUMNS" not in os.environ:
             self.console.width = 80
         self.width = self.console.width
-        self._waiting: list[Segment] = []
+        self._waiting: list[tuple[str, str]] = []
 
     def line(self, *parts: Part, clip: bool = True) -> None:
         """One line, cut short if it is too wide."""
-        room = self.width if clip else sys.maxsize
+        room, put = self.width if clip else sys.maxsize, self._waiting.append
         for text, style in _pieces(parts):
-            text = text.replace("\n", " ").replace("\t", "    ")
+            # Only so much of a long text can matter, even if every other character is an accent.
+            text = text[: 2 * room + 2] if clip else text
             length = len(text) if text.isascii() else cell_len(text)
             if length > room:
-                self._put(set_cell_size(text, max(room - 1, 0)).rstrip() + "…"[:room], style)
+                start = set_cell_size(text, max(room - 1, 0))
+                put((start.rstrip() + "…"[:room], style))
                 break
-            self._put(text, style)
+            put((text, style))
             room -= length
-        self._waiting.append(Segment.line())
+        put(("\n", ""))
 
     def wrapped(
         self, *parts: Part, first: str = "", rest: str | None = None, most: int = 0
@@ -102,7 +104,7 @@ class Screen:
         rows: list[list[tuple[str, str]]] = [[]]
         used = len(first) - len(rest)
         for text, style in _pieces(parts):
-            for word in _WORD.findall(text.replace("\n", " ").replace("\t", " ")):
+            for word in _WORD.findall(text):
                 length = cell_len(word.rstrip())
                 for piece in chop_cells(word, room) if length > room else [word]:
                     if rows[-1] and used + min(length, room) > room:
@@ -139,18 +141,21 @@ class Screen:
 
     def flush(self) -> None:
         waiting, self._waiting = self._waiting, []
-        if waiting:
-            self.console.print(Segments(waiting), crop=False, end="")
-
-    def _put(self, text: str, style: str) -> None:
-        if text:
-            self._waiting.append(Segment(text, Style.parse(style) if style else None))
+        if not waiting:
+            return
+        if self.console.color_system:
+            segments = [Segment(text, Style.parse(style)) for text, style in waiting if text]
+        else:
+            segments = [Segment("".join([text for text, _ in waiting]))]
+        self.console.print(Segments(segments), crop=False, end="")
 
 
 def _pieces(parts: Iterable[Part]) -> Iterable[tuple[str, str]]:
     for part in parts:
         text, style = (part, "") if isinstance(part, str) else part
-        yield (text if text.isprintable() else safe(text)), style
+        if not text.isprintable():
+            text = safe(text).replace("\n", " ").replace("\t", "    ")
+        yield text, style
 
 
 def _blocks(text: str) -> list[tuple[str | None, str]]:
