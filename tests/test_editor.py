@@ -44,7 +44,9 @@ def test_a_refused_save_keeps_the_typed_text(project, edit, spoil, mend, cause):
     draft = re.search(r"--resume (\S+)", message)[1]
     assert cause in message and "An hour of work" in (project.root / draft).read_text()
     assert project.api.show("CLAIM-1").body == "Old body."
+    project.api.edit("CLAIM-1", title="Changed meanwhile")
     edit(f"""sed -i '{mend}' "$1" """, "--resume", draft)
+    assert project.api.show("CLAIM-1").title == "Changed meanwhile"
     assert project.api.show("CLAIM-1").body == "An hour of work."
 
 
@@ -59,7 +61,7 @@ def test_others_can_write_meanwhile_and_nothing_is_overwritten(project, edit):
     )
     assert "Someone changed the body" in clash.stderr
     assert project.api.show("CLAIM-1").body == "Theirs"
-    [draft] = (project.root / ".record/drafts").iterdir()
+    [draft] = (project.root / ".record/drafts").glob("*.md")
     assert "Mine again" in draft.read_text()
 
 

@@ -40,6 +40,8 @@ def edit_in(
     header = {key: value for key, value in parts.items() if value or key in ("statement", "tags")}
     path = Path(resume or project.local / "drafts" / f"{head.code}-{writing.new_id(6)}.md")
     opened = f"{front_matter.dump(header)}\n{body}\n".encode()
+    # A resumed draft is compared with what was first opened, or it would undo later edits.
+    original = path.with_suffix(".opened")
     if resume is None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(opened)
@@ -47,7 +49,8 @@ def edit_in(
         raise RecordError(f"There is no draft {resume}. Drafts are kept in {project.local}/drafts.")
     try:
         editor(path)
-        changes = _changes(parts | {"body": body}, _read(path.read_bytes()))
+        before = _read(original.read_bytes()) if original.exists() else parts | {"body": body}
+        changes = _changes(before, _read(path.read_bytes()))
         since = max(fact.tick for live in sheet.values() for fact in live)
         # By now a sync may have given its code to another entry.
         with project.reading() as db:
@@ -57,6 +60,8 @@ def edit_in(
         if not path.exists() or path.read_bytes() == opened:
             path.unlink(missing_ok=True)
             raise
+        if resume is None:
+            original.write_bytes(opened)
         cause = f"Line {error.line}: {error}." if isinstance(error, BadText) else str(error)
         raise RecordError(
             f"{cause}\nNothing was saved. Your text is kept in {path}\n"
@@ -64,6 +69,7 @@ def edit_in(
         ) from None
     if path.resolve().is_relative_to(project.local):
         path.unlink()
+        original.unlink(missing_ok=True)
     return edited
 
 

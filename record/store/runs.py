@@ -53,6 +53,11 @@ def briefs(
         query = query.where(runs.c.fact.in_(select(checked.c.run).where(checked.c.entry == entry)))
     if ref is not None:
         query = query.where(runs.c.ref == ref)
+    if entry is None and ref is None:
+        # Else SQLite sorts every run to find the latest few.
+        recent, made = changes.alias(), runs.alias()
+        latest = select(recent.c.n).where(exists().where(made.c.change == recent.c.n))
+        query = query.where(runs.c.change.in_(latest.order_by(recent.c.tick.desc()).limit(most)))
     return [Brief._make(row) for row in reversed(db.execute(query).all())]
 
 
