@@ -6,6 +6,7 @@ its input closes, as it does when the review is killed, it ends the check and le
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import select
@@ -43,7 +44,10 @@ class Host:
         self._events = os.open(spool + "/events", os.O_WRONLY | os.O_CREAT, 0o600)
         self._reader, self._writer = os.pipe()
         os.set_blocking(self._reader, False)
+        gc.disable()  # Importing makes many objects and little garbage.
         self._libraries = _warm_up()
+        gc.freeze()
+        gc.enable()
         self._nursery: Nursery | None = None
         self._shared: list[Any] = []
         processes.adopt_orphans()

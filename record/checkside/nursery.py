@@ -95,12 +95,14 @@ def _serve(first: Job, spool: str, jobs: int, orders: int, reports: int, output:
     os.setsid()
     processes.outlive_parent_only_to_tidy()
     processes.adopt_orphans()
+    gc.disable()
     size = os.pwrite(jobs, marshal.dumps(_preload(first["preload"], first["timeout"])), 0)
     os.dup2(output, 1)
     os.dup2(output, 2)
     os.close(output)
     watcher = child.prepare(first, spool)
     gc.freeze()  # Else the collector writes to every page that a child shares with us.
+    gc.enable()
     os.write(reports, size.to_bytes(4, "little"))
     listed = marshal.dumps({})
     while order := os.read(orders, 1 << 16):
