@@ -73,3 +73,16 @@ def test_a_reworded_argument_needs_its_conclusion_confirmed(api):
     assert api.show("CLAIM-2").standing == "unconfirmed"
     api.confirm("CLAIM-2")
     assert api.show("CLAIM-2").standing == "supported"
+
+
+def test_taking_a_check_or_a_link_off_and_putting_it_back_confirms_nothing(api):
+    api.edit("THEORY-1", title="Voters never drift")
+    api.detach("THEORY-1", "checks/check.py::holds")
+    api.attach("THEORY-1", "checks/check.py::holds")
+    assert both(api) == ("unconfirmed", "unconfirmed")
+    api.confirm("THEORY-1")
+    api.unlink("CLAIM-1", "rests_on", "THEORY-1")
+    api.link("CLAIM-1", "rests_on", "THEORY-1")
+    assert both(api) == ("verified", "unconfirmed")
+    api.confirm("CLAIM-1")
+    assert both(api) == ("verified", "supported")

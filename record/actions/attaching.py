@@ -62,9 +62,9 @@ def detach(project: Project, code: str, ref: str, *, reason: str = "") -> Attach
 
 
 def fit_check(draft: Draft, entry: str, ref: str, options: Mapping[str, Any]) -> None:
-    earlier = draft.value(entry, f"check {ref}")
-    seen = earlier["seen"] if earlier else [writing.current_wording(draft, entry)]
-    draft.set(entry, f"check {ref}", {**options, "seen": seen})
+    key = f"check {ref}"
+    seen = writing.last_seen(draft, entry, key) or [writing.current_wording(draft, entry)]
+    draft.set(entry, key, {**options, "seen": seen})
 
 
 def runnable_ref(project: Project, typed: str) -> str:

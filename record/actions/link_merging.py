@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from record.actions import linking
 from record.actions.three_way import ThreeWay, Was, edits
+from record.actions.writing import last_seen
 from record.formats.stating import LINKS, joined, short
 from record.rules.vocabulary import Vocabulary
 from record.store import graph, lookup
@@ -114,7 +115,7 @@ class LinkMerger:
     def _make(self, link: _Link, was: Was, caveat: str) -> bool:
         source, type, target, _ = link
         key = f"link {type} {target}"
-        seen = self._seen.get(link[:3]) or self._three_way.last_seen(source, key)
+        seen = self._seen.get(link[:3]) or last_seen(self._draft, source, key)
         seen = seen or [self._wording(source, target), self._wording(target, source)]
         value = {"caveat": caveat, "seen": seen, "file": True}
         if None in was or link[:3] in self._seen:

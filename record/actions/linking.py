@@ -90,12 +90,11 @@ def join(
         role = vocabulary.link(name).role
         if not places and role in BEARING:
             steps.append((known, end) if role == "needs" else (end, known))
-        seen = [writing.current_wording(draft, entry) for entry in (start, end)]
+        now = [writing.current_wording(draft, entry) for entry in (start, end)]
         for place in places or [(start, f"link {name} {end}")]:
-            value = draft.value(*place) or {"caveat": "", "seen": seen}
-            value = {"caveat": value["caveat"] if caveat is None else caveat, "seen": value["seen"]}
-            draft.set(*place, value)
-        made.append(Link(first, name, second, value["caveat"] or None))
+            said = (draft.value(*place) or {}).get("caveat", "") if caveat is None else caveat
+            draft.set(*place, {"caveat": said, "seen": writing.last_seen(draft, *place) or now})
+        made.append(Link(first, name, second, said or None))
     if steps:
         _refuse_cycle(draft, vocabulary, steps)
     return made

@@ -139,7 +139,7 @@ class Merger:
             if not options:
                 return False  # Naming a check says nothing against the options that it has.
             was = {*was, short({})}
-        seen = self._three_way.last_seen(entry, key) or [self._fitted_to(entry, key[6:])]
+        seen = writing.last_seen(self._draft, entry, key) or [self._fitted_to(entry, key[6:])]
         return self._three_way.apply(entry, key, {**options, "seen": seen}, was)
 
     def _cite(self, entry: str, document: Document, stated: Stated, is_new: bool) -> None:

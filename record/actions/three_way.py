@@ -4,8 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence, Set
 from typing import Any, TypeVar
 
 from record.formats.stating import short
-from record.rules.registers import Fact, gist, shown
-from record.store import history
+from record.rules.registers import Fact, gist
 from record.store.draft import Draft
 
 Key = TypeVar("Key", bound=Hashable)
@@ -47,19 +46,6 @@ class ThreeWay:
         if rivals:
             self.conflicts.append((entry, key))
         return self.draft.set(entry, key, value, [fact for fact in live if fact not in rivals])
-
-    def last_seen(self, entry: str, key: str) -> list[str] | None:
-        """The words that a link or check was last fitted to, even if it was retracted since.
-
-        A file can lose a line and regain it, as by a switch of branch. That confirms nothing.
-        """
-        live = self.draft.sheet(entry).get(key)
-        if live is None:
-            return None
-        if value := shown(live):
-            return list(value["seen"])
-        earlier = history.versions(self.draft.db, [entry])
-        return next((v.value["seen"] for v in reversed(earlier) if v.key == key and v.value), None)
 
 
 def _filed(key: str, fact: Fact) -> bool:

@@ -10,9 +10,9 @@ from record.formats import codes, words
 from record.formats.change import note_key
 from record.formats.limits import MOST_LINE, MOST_TEXT
 from record.rules import wording
-from record.rules.registers import family
+from record.rules.registers import family, shown
 from record.rules.vocabulary import Vocabulary
-from record.store import lookup, texts
+from record.store import history, lookup, texts
 from record.store.draft import Draft
 from record.store.entry_index import cites
 
@@ -52,6 +52,20 @@ def current_wording(draft: Draft, entry: str) -> str:
     title = draft.value(entry, "title")
     statement = draft.value(entry, "statement") or ""
     return wording.UNSEEN if title is None else wording.wording(title, statement)
+
+
+def last_seen(draft: Draft, entry: str, key: str) -> list[str] | None:
+    """The words that a link or check was last fitted to, even if it was retracted since.
+
+    Taking one off and putting it back, by hand or by a switch of branch, confirms nothing.
+    """
+    live = draft.sheet(entry).get(key)
+    if live is None:
+        return None
+    if value := shown(live):
+        return list(value["seen"])
+    earlier = history.versions(draft.db, [entry])
+    return next((v.value["seen"] for v in reversed(earlier) if v.key == key and v.value), None)
 
 
 def mark_minor(draft: Draft, entry: str, before: str) -> None:
