@@ -45,7 +45,9 @@ from record.actions.starting.agent_guide import add_agent_guide
 from record.actions.starting.check_files import write_check
 from record.actions.starting.demo import build_demo
 from record.actions.starting.new_check import add_with_new_check, attach_new
-from record.project import Place, Project, create, find_root
+from record.project import Project
+from record.project_folder import create, find_root
+from record.support.files import Place
 from record.views.publishing import graph, site
 
 Arguments = ParamSpec("Arguments")

@@ -1,4 +1,4 @@
-"""A project folder, and the transactions in which everything else happens.
+"""A project, and the transactions in which everything else happens.
 
 The store is a cache of the checkout: the journal's files, and the followed files. Every transaction
 first brings it in step with them, which costs little when they have not changed.
@@ -7,7 +7,6 @@ first brings it in step with them, which costs little when they have not changed
 import logging
 import os
 import threading
-import weakref
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -16,65 +15,20 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from record import settings
-from record.errors import NotFound, RecordError, StoreError
+from record.project_folder import TRACKED_STORE
 from record.rules.vocabulary import Vocabulary
-from record.store import catch_up, filing, followed, private_runs, provisional, renumbering, schema
+from record.store import catch_up, filing, followed, provisional, renumbering
 from record.store.catch_up import CaughtUp
 from record.store.database import Database
 from record.store.draft import Draft, Repeats
 from record.store.file_writes import FileWrite, FileWrites
 from record.store.journal import Journal
 from record.store.renumbering import Renumbered
+from record.store.store_file import StoreFile
 from record.support import files, git
+from record.support.interpreter import interpreter
 from record.support.text import line
 from record.worker.fingerprint import signature
-
-Place = str | os.PathLike[str]
-MACHINE_LOCAL = ("/.record/", "/record.db-*", ".*.tmp", "__pycache__/", "/record.db")
-TRACKED_STORE = (
-    "Git tracks record.db, which can hold the contents of ignored files. Run `record sync`, which"
-    " takes it out of git and shares the record through journal/. Earlier commits still hold it."
-)
-
-
-def find_root(start: Place) -> Path:
-    folder = Path(start).resolve()
-    if not folder.is_dir():
-        raise NotFound(f"There is no folder {start}.", path=str(start))
-    for candidate in (folder, *folder.parents):
-        if (candidate / "record.toml").is_file():
-            return candidate
-    raise NotFound(
-        f"There is no record.toml in {folder} or above it."
-        " Start a project with `record init`, or name one with -C DIR.",
-        code="no-project",
-        path=str(folder),
-    )
-
-
-def create(folder: Place) -> Path:
-    """Make whatever a project lacks. A new one that git can hold starts its journal at once."""
-    from record.store import migrate
-
-    root = Path(folder).resolve()
-    if root.exists() and not root.is_dir():
-        message = f"{folder} is a file. Name a folder for the project."
-        raise RecordError(message, code="not-a-folder", path=str(folder))
-    root.mkdir(parents=True, exist_ok=True)
-    files.guard_own_files(root)
-    git.ignore(root, MACHINE_LOCAL)
-    if not (root / "record.db").exists():
-        migrate.create(root / "record.db")
-        if is_in_git(root):
-            Journal(root).start()
-    if not (root / "record.toml").exists():
-        files.write_whole(files.inside(root, "record.toml"), [settings.TEMPLATE.encode()])
-    return root
-
-
-def is_in_git(root: Path) -> bool:
-    """Whether the project lies in a git work tree, and is not ignored there as a whole."""
-    return bool(git.work_tree(root)) and not git.ignored_at(str(root / "record.toml"))
 
 
 class InStep(NamedTuple):
@@ -111,7 +65,16 @@ class Project:
         self._repeats: Repeats | None = None
         """Set within `one_journal_file`."""
         self._has_written = False
-        self._open_store()
+        self._file = StoreFile(root, self.warn)
+
+    @property
+    def database(self) -> Database:
+        return self._file.database
+
+    @property
+    def set_aside(self) -> Journal:
+        """The journal files that were taken away before git held them."""
+        return self._file.set_aside
 
     @property
     def settings(self) -> settings.Settings:
@@ -119,6 +82,11 @@ class Project:
         if now != self._settings[0]:
             self._settings = (now, settings.load(self.root / "record.toml"))
         return self._settings[1]
+
+    @property
+    def python(self) -> str:
+        """The Python that runs the project's checks."""
+        return interpreter(self.root, self.settings.python)
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -147,8 +115,7 @@ class Project:
             if self._is_in_step(db):
                 yield db
                 return
-        if not self._copy and not _is_writable(self.root):
-            self._use_copy()
+        self._file.copy_if_read_only()
         with self.transaction(write=True) as db:
             done = self.bring_in_step(db)
         self._finish(done)
@@ -235,11 +202,7 @@ class Project:
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[Connection]:
         """A transaction on the store as it is, in step or not."""
-        if self._copy:
-            if self._copy != signature(f"{self.root}/record.db"):
-                self._open_store()
-        elif not self.database.path.exists():
-            self._open_store()
+        self._file.reopen_if_replaced()
         before = getattr(self._thread, "connection", None)
         try:
             with self.database.transaction(write=write) as db:
@@ -271,21 +234,14 @@ class Project:
         return rewritten
 
     def insist_on_writable(self) -> None:
-        if self._copy and _is_writable(self.root):
-            self._open_store()
-        if self._copy or not _is_writable(self.root):
-            raise StoreError(
-                f"{self.root}/record.db is read-only here."
-                " Views work; to write, use a writable copy.",
-                path=f"{self.root}/record.db",
-            )
+        self._file.insist_on_writable()
 
     def _catch_up(self, db: Connection, *, join: bool = False) -> CaughtUp:
         """Follow the journal's files, and tidy up after any command that was killed."""
         caught_up = CaughtUp()
         if join or not self._has_read_journal(db):
             caught_up = catch_up.catch_up(db, self.journal, self.set_aside, join=join)
-        if not self._copy:
+        if not self._file.is_copy:
             self._file_writes.finish(db)
         if self._is_left_unfiled(db):
             filing.write(db, self.journal)
@@ -295,7 +251,7 @@ class Project:
         return (
             self._has_read_journal(db)
             and not self._is_left_unfiled(db)
-            and not (self._file_writes.is_unfinished() and not self._copy)
+            and not (self._file_writes.is_unfinished() and not self._file.is_copy)
             and followed.fingerprint(self.root, db) == provisional.derived_from(db)
         )
 
@@ -306,7 +262,11 @@ class Project:
 
     def _is_left_unfiled(self, db: Connection) -> bool:
         """Whether a review was killed before it wrote its journal file."""
-        return not self._copy and bool(filing.awaiting(db)) and not filing.is_postponed(self.local)
+        return (
+            not self._file.is_copy
+            and bool(filing.awaiting(db))
+            and not filing.is_postponed(self.local)
+        )
 
     def _plan_files(self, draft: Draft) -> list[FileWrite]:
         if not (provisional.derived_from(draft.db) and draft.touches_entries()):
@@ -336,7 +296,7 @@ class Project:
 
     def _finish(self, done: InStep) -> None:
         """What must wait until the transaction that caught up is committed."""
-        if self._copy:
+        if self._file.is_copy:
             return
         if done.journal.needs_scrub:
             self.scrub()
@@ -345,58 +305,17 @@ class Project:
         for each in done.renumbered:
             self.warn(renumbering.describe(each))
 
-    def _open_store(self) -> None:
-        path = self.root / "record.db"
-        self.database = Database(path, self.warn)
-        self.set_aside = Journal(self.root, self.local / "set-aside")
-        """The journal files that were taken away before git held them."""
-        self._copy: str | None = None
-        """The signature of a read-only store, while a temporary copy stands in for it."""
-        if not path.exists():
-            if not self.journal.exists():
-                raise NotFound(
-                    f"{path} is missing, and there is no journal to rebuild it from."
-                    " Restore it from a backup, or start an empty one with `record init`.",
-                    code="no-store",
-                    path=str(path),
-                )
-            if not _is_writable(self.root):
-                self._use_copy()
-            else:
-                create(self.root)
-        if (revision := self.database.revision()) != schema.REVISION:
-            from record.store import migrate
-
-            if not _is_writable(self.root):
-                self._use_copy()
-            backups = self.database.path.parent / ".record/backups"
-            migrate.upgrade(self.database, revision, backups / f"schema-{revision}.db")
-        private_runs.separate(self.database, self.journal)
-
-    def _use_copy(self) -> None:
-        """Use a temporary copy of the store, so that a read-only project can catch up too."""
-        import shutil
-        import tempfile
-
-        from record.store import migrate
-
-        folder = Path(tempfile.mkdtemp(prefix="record-"))
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        self._copy = signature(str(self.database.path))
-        if self.database.path.exists():
-            self.database.copy_to(folder / "record.db")
-        else:
-            migrate.create(folder / "record.db")
-        self.database = Database(folder / "record.db")
-        self.set_aside = Journal(self.root, folder / "set-aside")
-
 
 class _Snapshot(Project):
     """A project whose store is a copy that no longer follows the checkout."""
 
     def __init__(self, project: Project, store: Path) -> None:
         vars(self).update(vars(project))
-        self.database, self._thread = Database(store), threading.local()
+        self._database, self._thread = Database(store), threading.local()
+
+    @property
+    def database(self) -> Database:
+        return self._database
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[Connection]:
@@ -415,8 +334,3 @@ class _Snapshot(Project):
                 draft.discard()
             else:
                 draft.seal(self.author)
-
-
-def _is_writable(root: Path) -> bool:
-    store = root / "record.db"
-    return os.access(root, os.W_OK) and (os.access(store, os.W_OK) or not store.exists())

@@ -5,9 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from record.errors import RecordError
-from record.project import Place
 from record.support import git
-from record.support.files import inside, write_whole
+from record.support.files import Place, inside, write_whole
 
 
 def refuse_committed_link(destination: Place) -> None:

@@ -8,11 +8,12 @@ from pathlib import Path
 from record.project import Project
 from record.rules import withholding
 from record.rules.run import StoredRun
+from record.rules.subjects import AMENDMENTS
 from record.rules.withholding import place_read
 from record.state import redact
 from record.store import private_runs, runs, texts
 from record.store.draft import Draft
-from record.store.private_runs import AMENDMENTS, SharedTexts, TextNames, Waiting
+from record.store.private_runs import SharedTexts, TextNames, Waiting
 from record.support import git, private_paths
 from record.support.text import canonical, some
 from record.worker import fingerprint as fp

@@ -3,11 +3,16 @@
 import os
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import closing
 
-from record.runner.scratch import Copy, Folder, Item, Link, ScratchRun, StandIn, place
+from record.project import Project
+from record.runner.result import Finished
+from record.runner.scratch import Scratch, ScratchRun
+from record.runner.scratch_copy import Copy, Folder, Item, Layout, Link, StandIn, place
 from record.state.lineage import Lineage
 from record.state.runs import Input
 from record.worker.fingerprint import ABSENT, BUILT_ON, CACHE, PYTHON, UNREADABLE, listing, names
+from record.worker.job import Job
 
 FILES = ("source", "data")
 """The kinds of input that are the bytes of a file."""
@@ -94,7 +99,24 @@ def import_roots(root: str, inputs: Iterable[Input]) -> tuple[str, ...]:
     return tuple(sorted(roots))
 
 
-class ProjectLayout:
+def run_in_copy(project: Project, job: Job, inputs: Sequence[Input], instead: Layout) -> Finished:
+    """Run a job in a copy of the project as it is, without caches, and with `instead` put in.
+
+    `inputs` are those of an earlier run, as a guess at what it will read.
+    """
+    known = [each.path for each in inputs if each.kind in FILES and not os.path.isabs(each.path)]
+    with closing(Scratch(project.python, job.root)) as scratch:
+        left_out = {*caches(job.root, inputs), *instead, str(project.journal.folder)}
+        layout = _ProjectLayout(job.root, left_out)
+        layout.include(full_path(job.root, name) for name in (job.path, *job.data, *known))
+        layout.items |= {place(layout.items, path): item for path, item in instead.items()}
+        run = scratch.run(job, layout.items)
+        while layout.supply(run):
+            run = scratch.run(job, layout.items)
+    return run.finished
+
+
+class _ProjectLayout:
     """The project as it is, for a check whose inputs are not known yet.
 
     A project can be far too large to copy. So large files start as stand-ins and distant ones are
@@ -121,7 +143,7 @@ class ProjectLayout:
         """Add what this run sought and did not get. Returns whether there was anything."""
         before = dict(self.items)
         wanted = list(run.stand_ins_read)
-        for kind, name, found, _ in run.result.inputs:
+        for kind, name, found, _ in run.finished.result.inputs:
             path = full_path(self._root, name)
             held = self.items.get(place(self.items, path))
             if kind in ("folder", "siblings"):

@@ -23,7 +23,7 @@ def mcp(
     ] = False,
 ) -> Answer:
     """Serve the record to an AI agent, over MCP on standard input and output."""
-    from record.project import find_root
+    from record.project_folder import find_root
 
     root = find_root(".")
     if not author.strip():

@@ -56,7 +56,8 @@ def command(name: str, example: str) -> Callable[[F], F]:
 
 def project() -> "Project":
     """The project that the working folder lies in. Typed paths are taken from that folder."""
-    from record.project import Project, find_root
+    from record.project import Project
+    from record.project_folder import find_root
 
     return Project(find_root("."), working_folder=Path.cwd(), warn=_warn)
 
@@ -123,6 +124,21 @@ def split_arguments(text: str) -> list[str]:
         raise RecordError(
             f"{text!r} has a quote that is never closed. Close it.", code="bad-option", text=text
         ) from None
+
+
+def split_pairs(given: list[str] | None, separator: str, example: str) -> list[tuple[str, str]]:
+    """The two halves of each value of an option such as --env NAME=VALUE."""
+    pairs = []
+    for text in given or ():
+        name, found, value = text.partition(separator)
+        if not found:
+            raise RecordError(
+                f"{text!r} lacks its {separator!r}. Write it like {example}.",
+                code="bad-option",
+                text=text,
+            )
+        pairs.append((name, value))
+    return pairs
 
 
 def shielded(arguments: Sequence[str]) -> list[str]:

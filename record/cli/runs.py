@@ -4,8 +4,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from record.cli.frame import Answer, Limit, command, complete_code, project, split_arguments
-from record.errors import RecordError
+from record.cli.frame import (
+    Answer,
+    Limit,
+    command,
+    complete_code,
+    project,
+    split_arguments,
+    split_pairs,
+)
 
 RunId = Annotated[str, Argument(help="A run's id, or the start of it.")]
 
@@ -24,17 +31,12 @@ def try_(
     from record.actions.challenging.try_check import try_check
     from record.views.terminal import runs as views
 
-    for pair in env or ():
-        if "=" not in pair:
-            raise RecordError(
-                f"{pair!r} gives no value. Write it like --env TOL=0.01.", code="bad-option"
-            )
     result = try_check(
         project(),
         ref,
         seed=seed,
         args=None if args is None else split_arguments(args),
-        env=dict(pair.split("=", 1) for pair in env or ()),
+        env=dict(split_pairs(env, "=", "--env TOL=0.01")),
         timeout=timeout,
     )
     return Answer(result, lambda out: views.trial(out, result), result.outcome == "passed")

@@ -67,7 +67,7 @@ def run(cron: Cron = None, cluster: Cluster = None) -> Answer:
     """Run the scheduled job now: `review --due`, logged."""
     from record.actions.scheduling import scheduled_job
     from record.errors import RecordError
-    from record.project import find_root
+    from record.project_folder import find_root
 
     last = scheduled_job.run(find_root("."), cron, cluster)
     if last.status not in (0, 1):

@@ -20,7 +20,8 @@ def init(
     ] = False,
 ) -> Answer:
     """Start a project."""
-    from record.project import TRACKED_STORE, Project, create, is_in_git
+    from record.project import Project
+    from record.project_folder import TRACKED_STORE, create, is_in_git
     from record.support import git
 
     existed = Path(folder, "record.db").exists()

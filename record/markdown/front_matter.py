@@ -86,12 +86,6 @@ def refuse_misplaced(text: str) -> None:
         raise BadText("front matter must be YAML between lines of ---, at the very top; move it")
 
 
-def load(source: str) -> tuple[dict[str, Any], dict[str, int]]:
-    """The fields, and the line of each."""
-    parsed = parse(source)
-    return parsed.fields, parsed.lines
-
-
 def parse(source: str) -> FrontMatter:
     reader = _Reader(source)
     try:

@@ -90,7 +90,7 @@ class _Progress(Observer):
         self._done = self._total = self._reported = 0
 
     def started(self, refs: Sequence[str]) -> None:
-        self._total = len(refs)
+        self._total += len(refs)
 
     def progressed(self, finished: Sequence[NewRun], running: Sequence[str]) -> None:
         self._done += len(finished)

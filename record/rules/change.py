@@ -8,17 +8,6 @@ from typing import NamedTuple
 from record.rules import fact_keys
 from record.support.text import canonical
 
-# Subjects that are not entries. Their keys are run ids, review ids, hashes or paths.
-RUNS = "@runs"
-EXCUSED = "@excused"
-BASELINES = "@baselines"
-SHIFTS = "@shifts "
-FORGOTTEN = "@forgotten"
-REDACTED = "@redacted"
-FOLLOWED = "@followed"
-ACKNOWLEDGED = "@acknowledged"
-CONFIRMED = "@confirmed"
-
 _ROWS_AT_ONCE = 10_000
 
 

@@ -13,6 +13,9 @@ FAR_FEWER = 0.8
 """Below this share of the samples, a mean's test has lost power. Counts that depend on the model,
 such as the survivors of a simulation, can shrink a little after an honest fix."""
 
+_ROUNDED = 1e-4
+"""A gap that shrinks to less than this share of what it was may be the rounding of a saved file."""
+
 _LINE = re.compile(r"(cell \d+, )?line \d+: ")
 
 
@@ -42,6 +45,30 @@ def weakened(failed: Results, passed: Results) -> list[str]:
                 changes = _comparison(earlier, position, later.get(name, []), unrecorded)
             phrases += (f"“{name}” {change}" for change in changes)
     return list(dict.fromkeys([*phrases, *_controls(failed, passed)]))
+
+
+def has_own_prediction(failed: Results, passed: Results) -> bool:
+    """Whether all that had failed now holds between two numbers that came by different routes.
+
+    A result that is compared with a stored copy of itself leaves no gap, or only that of rounding.
+    Where a comparison is gone, or kept no numbers, nothing shows that there are two routes.
+    """
+    later = _by_name(_own(passed))
+    return all(
+        any(_gap(now) > _ROUNDED * _gap(was) > 0 for now in later.get(was["name"], ()))
+        for was in _own(failed)
+        if not was["ok"]
+    )
+
+
+def _gap(expectation: Expectation) -> float:
+    """How far the sides lie apart, unless one is itself a gap, as in `abs(a - b) < 0.01`."""
+    sides = [expectation["observed"], expectation["expected"]]
+    left, right = (_flat(side["worst"] if isinstance(side, dict) else side) for side in sides)
+    if not all(isinstance(each, float) for each in (*left, *right)):
+        return 0
+    pairs = zip(left * len(right), right * len(left), strict=True)  # One number stands for all.
+    return float(max((min(abs(a - b), abs(a)) for a, b in pairs), default=0))
 
 
 def _case(

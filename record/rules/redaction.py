@@ -12,7 +12,8 @@ from collections.abc import Callable, Container, Iterator
 from typing import Any
 
 from record.rules import fact_keys
-from record.rules.change import ACKNOWLEDGED, CONFIRMED, EXCUSED, Change, Row
+from record.rules.change import Change, Row
+from record.rules.subjects import ACKNOWLEDGED, CONFIRMED, EXCUSED
 from record.support.text import canonical
 
 Replace = Callable[[str], str]

@@ -1,4 +1,4 @@
-"""Run jobs on this machine, each slot with a host process of its own."""
+"""Run jobs on this machine, each slot with a worker process of its own."""
 
 import threading
 from collections import deque
@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 
 class LocalRunner:
     def __init__(self, python: str, root: str, slots: int) -> None:
-        self._start_host = partial(WorkerClient, python, root)
+        self._start_worker = partial(WorkerClient, python, root)
         self._slots = slots
         # The first ones load numpy while the review is still working out what to run.
-        self._hosts = [self._start_host() for _ in range(min(slots, 2))]
+        self._workers = [self._start_worker() for _ in range(min(slots, 2))]
         self._waiting: deque[Job] = deque()
         self._running: dict[int, str] = {}
         self._done: SimpleQueue[Finished | Exception] = SimpleQueue()
@@ -29,10 +29,10 @@ class LocalRunner:
         self._closing = False
 
     def start(self, jobs: Sequence["Job"]) -> None:
-        while len(self._hosts) < min(self._slots, len(jobs)):
-            self._hosts.append(self._start_host())
-        self._waiting.extend(grouped(jobs, len(self._hosts)))
-        for slot in range(len(self._hosts)):
+        while len(self._workers) < min(self._slots, len(jobs)):
+            self._workers.append(self._start_worker())
+        self._waiting.extend(grouped(jobs, len(self._workers)))
+        for slot in range(len(self._workers)):
             self._threads.append(threading.Thread(target=self._work, args=[slot], daemon=True))
             self._threads[-1].start()
 
@@ -55,12 +55,12 @@ class LocalRunner:
 
     def close(self) -> None:
         self._closing = True
-        for host in self._hosts:
-            host.interrupt()
+        for worker in self._workers:
+            worker.interrupt()
         for thread in self._threads:
             thread.join(3)
-        for host in self._hosts:
-            host.close()
+        for worker in self._workers:
+            worker.close()
 
     def _work(self, slot: int) -> None:
         try:
@@ -78,10 +78,10 @@ class LocalRunner:
             if not self._closing:
                 self._done.put(error)
         finally:
-            self._hosts[slot].interrupt()
+            self._workers[slot].interrupt()
 
     def run(self, slot: int, job: "Job") -> "Finished":
         """Run one job now, on a slot that is free."""
-        if not self._hosts[slot].is_open() and not self._closing:
-            self._hosts[slot] = self._start_host()
-        return self._hosts[slot].run(job)
+        if not self._workers[slot].is_open() and not self._closing:
+            self._workers[slot] = self._start_worker()
+        return self._workers[slot].run(job)

@@ -1,8 +1,10 @@
 """What comes back from a worker."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, Self
 
+from record.rules.run import Results
 from record.worker.job import Job
 from record.worker.outcome import Control, Expectation, Measure, Outcome
 
@@ -39,6 +41,16 @@ class Result(NamedTuple):
     extra: Mapping[str, list[Any]] = {}
     """Events that only the job's `extra` asked for, by name."""
 
+    def results(self) -> Results:
+        """The part that is stored as what the run found."""
+        return Results(
+            reason=self.reason,
+            about=self.about,
+            expectations=list(self.expectations),
+            controls=list(self.controls),
+            measures=list(self.measures),
+        )
+
 
 class Installation(NamedTuple):
     """What a worker says of its Python."""
@@ -57,6 +69,37 @@ class Finished(NamedTuple):
     platform: str
     cluster: bool = False
     installation: Installation = Installation()
+
+
+@dataclass
+class FreshRun:
+    """What a run that has just finished found, whether or not it is recorded."""
+
+    ref: str
+    outcome: Outcome
+    seed: int
+    duration: float
+    reason: str
+    """Why it did not pass."""
+    expectations: list[Expectation]
+    controls: list[Control]
+    measures: list[Measure]
+
+    @classmethod
+    def of(cls, finished: Finished, **more: Any) -> Self:
+        """`more` are the fields that a subclass adds."""
+        job, result = finished.job, finished.result
+        return cls(
+            ref=job.ref,
+            outcome=result.outcome,
+            seed=job.seed,
+            duration=round(result.duration, 4),
+            reason=result.reason,
+            expectations=list(result.expectations),
+            controls=list(result.controls),
+            measures=list(result.measures),
+            **more,
+        )
 
 
 class Runner(Protocol):

@@ -99,7 +99,7 @@ class WorkerClient:
                 self._errors.seek(0)
                 said = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
                 raise self._cannot_start(said or "it left at once")
-            if b'{"spool"' in line:  # A site's start-up code may print before the host does.
+            if b'{"spool"' in line:  # A site's start-up code may print before the worker does.
                 self._greeting = json.loads(line[line.index(b'{"spool"') :])
 
     def _content(self, name: str) -> bytes:

@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, TypedDict
 from weakref import WeakKeyDictionary
 
 from record.rules.facts import current_value
+from record.rules.subjects import CHALLENGES
 from record.store import history
 from record.worker.check_ref import CheckRef
 from record.worker.fingerprint import PYTHON, SOURCE, digest
 
 if TYPE_CHECKING:
     from record.state.checks import Checks
-
-CHALLENGES = "@challenges"
 
 
 class StoredChallenge(TypedDict):
@@ -42,7 +41,7 @@ _loaded: "WeakKeyDictionary[Checks, dict[str, dict[str, StoredChallenge]]]" = We
 
 def subject(ref: str) -> str:
     """Of the facts about one check. Their keys are evidence keys."""
-    return f"{CHALLENGES} {ref}"
+    return CHALLENGES + ref
 
 
 def own_code(checks: "Checks", ref: str) -> str:

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from record.project import Project
-from record.rules.change import EXCUSED
 from record.rules.check_state import (
     Evidence,
     LatestRuns,
@@ -24,21 +23,22 @@ from record.rules.check_state import (
 )
 from record.rules.options import RunOptions
 from record.rules.run import Environment, Manifest, StoredRun
+from record.rules.subjects import EXCUSED
 from record.state.check_views import CheckView as CheckView
 from record.state.check_views import describe
 from record.state.failures import FailedRun, Failures
 from record.state.lineage import Lineage, versions_read
-from record.state.workspace import Item, Workspace
+from record.state.workspace import Item
 from record.store import history, runs, texts
 from record.store.graph import Attachment
 from record.support import local_state
-from record.support.interpreter import interpreter
 from record.support.text import canonical, some
 from record.worker import fingerprint as fp
 
 SCHEDULE_FILE = "schedule.json"
 _PLAIN = RunOptions()
-_NOT_ITS_FILES = (fp.OPTIONS, fp.CACHE, fp.BUILT_ON, fp.DESTINATION)
+_LEFT_BY_RUNS = (fp.CACHE, fp.BUILT_ON, fp.DESTINATION)
+_NOT_ITS_FILES = (fp.OPTIONS, *_LEFT_BY_RUNS)
 _TOO_OLD = "it was made by record 0.1.0, which saw less of what a check reads"
 
 
@@ -55,8 +55,8 @@ class Checks:
 
     def __init__(self, project: Project, db: Connection, attachments: Iterable[Attachment]) -> None:
         self.db, self._project, self._settings = db, project, project.settings
-        self.workspace = Workspace(project.root, interpreter(project.root, self._settings.python))
-        self.lineage = Lineage(project, db, self.workspace)
+        self.lineage = Lineage(project, db)
+        self.workspace = self.lineage.workspace
         self.failures = Failures(db)
         given = defaultdict(list)
         for attachment in attachments:
@@ -100,15 +100,17 @@ class Checks:
         return {
             name
             for ref, inputs in self.latest_inputs(self.options).items()
-            for kind, name, _ in inputs
-            if kind == fp.VARIABLE and name not in self.options[ref].env
+            for kind, read, _ in inputs
+            if kind == fp.VARIABLE
+            for name in fp.variables_named(read, self.workspace.software.variables) or [read]
+            if name not in self.options[ref].env
         }
 
     def evidence_key(self, ref: str) -> str:
         """Equal for runs of a check on the same code, data and options; "" if none is current."""
         group = self.deciding_group(ref)
         inputs = (
-            [item for item in group.inputs if not item[0].startswith(_NOT_ITS_FILES[1:])]
+            [item for item in group.inputs if not item[0].startswith(_LEFT_BY_RUNS)]
             if group
             else []
         )

@@ -174,7 +174,7 @@ class Evaluation:
         return graphs.reach(ids, lambda id: beneath(self.nodes.get(id)))
 
     def over(self, ids: Iterable[str]) -> list[str]:
-        """These entries and all in the survey that stands on them, nearest first."""
+        """These entries and all in scope that stands on them, nearest first."""
         return graphs.reach(ids, lambda id: self.dependents.get(id, ()))
 
     @cached_property
@@ -184,6 +184,17 @@ class Evaluation:
             for premise in beneath(node):
                 found[premise].append(id)
         return found
+
+    @cached_property
+    def links_down(self) -> dict[str, dict[str, graph.Edge]]:
+        """For each entry, the link to each of its premises and arguments, by the other's id."""
+        found: dict[str, dict[str, graph.Edge]] = defaultdict(dict)
+        for edge in self.aimed:
+            if self.vocabulary.link(edge.type).role == "argues":
+                found[edge.target][edge.source] = edge
+        for edge in self.needs:
+            found[edge.source][edge.target] = edge
+        return dict(found)
 
     def live_refs(self, ids: Iterable[str]) -> list[str]:
         """The checks of those entries that are not retired."""

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from record.rules.check_state import RunStamp
-from record.rules.evidence_facts import MOVED
 from record.rules.run import StoredRun
+from record.rules.subjects import MOVED
 from record.store import history, runs
 
 

@@ -74,8 +74,8 @@ def versions_read(inputs: Manifest) -> Iterator[tuple[str, str]]:
 class Lineage:
     """Use it while the transaction is open."""
 
-    def __init__(self, project: Project, db: Connection, workspace: Workspace) -> None:
-        self._settings, self._db, self.workspace = project.settings, db, workspace
+    def __init__(self, project: Project, db: Connection) -> None:
+        self._settings, self._db, self.workspace = project.settings, db, Workspace.of(project)
         self._makings: dict[str, list[Making]] = {}
         self._verdicts: dict[tuple[str, str], Outdated | None] = {}
         self._documents: dict[str, Manifest] = {}
@@ -95,6 +95,15 @@ class Lineage:
                 both = found[path] + [each for each in found[other] if each not in found[path]]
                 is_mixed = len(both) > len(found[path])
                 self._makings[path] = sorted(both, key=lambda m: m["time"]) if is_mixed else both
+
+    def all_paths(self) -> list[str]:
+        """Every file and folder that a run has written, with their makings loaded."""
+        self.load(paths := made.all_paths(self._db))
+        return paths
+
+    def file_makings(self, path: str) -> list[Making]:
+        """Like `makings`, without those that left a folder at this path."""
+        return [making for making in self.makings(path) if making["hash"] != "folder"]
 
     def makings(self, path: str) -> list[Making]:
         """Of every version of a file, oldest first."""
@@ -175,7 +184,7 @@ class Lineage:
 
     def describe(self, path: str, within: frozenset[str] = frozenset()) -> MadeFile | None:
         """How a file was made and whether it is current; None if no run ever wrote it."""
-        makings = [making for making in self.makings(path) if making["hash"] != "folder"]
+        makings = self.file_makings(path)
         if not makings:
             return None
         present = self.workspace.fingerprint(fp.DATA, path)

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from record.rules import fact_keys
-from record.rules.change import SHIFTS
 from record.rules.facts import LiveFacts, values_under
+from record.rules.subjects import SHIFTS
 from record.state import entry_reviews
 from record.state.entry_reviews import EntryReview
 from record.store import history, lookup, review_history, texts

@@ -6,11 +6,12 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from record.errors import NotFound, RecordError, nearest
-from record.project import Place, Project
+from record.project import Project
 from record.rules import fact_keys
 from record.store import graph, lookup, runs
 from record.store.lookup import Head
 from record.support import codes
+from record.support.files import Place
 from record.support.text import some
 from record.worker.check_ref import CheckRef
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from record.rules.change import SHIFTS
 from record.rules.loosening import weakened
+from record.rules.subjects import SHIFTS
 from record.state import describe_changes, measures, redact, runs
 from record.state.describe_numbers import findings
 from record.state.entry_reviews import EntryReview

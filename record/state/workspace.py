@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from record import reach
+from record.project import Project
 from record.rules.run import Manifest
 from record.state.software import Software
 from record.support import local_state
@@ -49,6 +50,10 @@ class Workspace:
         self._outlines: dict[str, reach.Outline] = {}
         self._learned: dict[str, str] = {}
 
+    @classmethod
+    def of(cls, project: Project) -> "Workspace":
+        return cls(project.root, project.python)
+
     def fingerprint(self, kind: str, name: str) -> str:
         value = self._seen.get((kind, name))
         if value is None:
@@ -76,8 +81,8 @@ class Workspace:
         for kind, path, *_ in inputs:
             if kind == fp.OPTIONS:
                 value = options
-            elif kind == fp.VARIABLE and path in fixed:
-                value = fp.variable(path, fixed)
+            elif kind == fp.VARIABLE and fixed:
+                value = fp.variable(path, {**self.software.variables, **fixed})
             elif kind.startswith(fp.PYTHON):
                 python.append(len(found))
                 value = self.fingerprint(fp.SOURCE, path)

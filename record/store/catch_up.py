@@ -6,7 +6,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from record.errors import NeedsSync
-from record.rules.change import FORGOTTEN, Change
+from record.rules.change import Change
+from record.rules.subjects import FORGOTTEN
 from record.store import filing, forgetting, history, index, provisional, texts
 from record.store.journal import Journal
 from record.support.git_process import NoAnswer, ask, work_tree

@@ -1,7 +1,6 @@
 """Open the SQLite file, and run transactions on it."""
 
 import json
-import os
 import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -23,6 +22,7 @@ from sqlalchemy.exc import DBAPIError
 
 from record.errors import DamagedStore, StoreError
 from record.store import schema
+from record.support.files import draft_of
 
 PATIENCE = 600
 """Seconds that a writer waits for its turn."""
@@ -116,7 +116,7 @@ class Database:
 
     def copy_to(self, destination: Path) -> None:
         """Write a consistent copy, which appears whole or not at all."""
-        draft = destination.with_name(f".{destination.name}.{os.urandom(6).hex()}.tmp")
+        draft = draft_of(destination)
         try:
             draft.touch()
             with self._explained(), closing(self._connect()) as source:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from sqlalchemy import Connection, delete, select
 
-from record.rules.change import FORGOTTEN, Change
+from record.rules.change import Change
+from record.rules.subjects import FORGOTTEN
 from record.store import forgetting, history
 from record.store.database import among, insert, local_value, set_local
 from record.store.journal import Journal, fingerprint_of

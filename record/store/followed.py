@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
-from record.rules.change import FOLLOWED
+from record.rules.subjects import FOLLOWED
 from record.store import history
 from record.store.database import local_value, set_local
 from record.worker.fingerprint import is_settled

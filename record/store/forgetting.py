@@ -8,7 +8,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select, update
 
 from record.rules import redaction
-from record.rules.change import REDACTED, Change
+from record.rules.change import Change
+from record.rules.subjects import REDACTED
 from record.store import history
 from record.store.schema import changes, facts
 

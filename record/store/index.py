@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, select
 
-from record.rules.change import BASELINES, FORGOTTEN, RUNS, SHIFTS
+from record.rules.subjects import BASELINES, FORGOTTEN, RUNS, SHIFTS
 from record.store import entry_index, forgetting, history, run_index, schema, search, texts
 from record.store.database import among, insert, local_value, set_local
 from record.store.schema import ENTRY_INDEXES, REVIEW_INDEXES, changes, entries, facts, heads

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, func, select
 
-from record.rules.change import FORGOTTEN
+from record.rules.subjects import FORGOTTEN
 from record.store import filing, forgetting, history, index, texts
 from record.store.database import Database
 from record.store.schema import INDEXES, changes, entries, facts, filed, search

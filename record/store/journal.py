@@ -13,7 +13,8 @@ from sqlalchemy import Connection
 
 from record.errors import RecordError
 from record.rules import redaction
-from record.rules.change import FOLLOWED, FORGOTTEN, Change, Row
+from record.rules.change import Change, Row
+from record.rules.subjects import FOLLOWED, FORGOTTEN
 from record.store import forgetting, history, journal_format, texts
 from record.store.journal_format import Decoder
 from record.support import local_state

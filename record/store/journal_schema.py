@@ -4,17 +4,23 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
-from record.rules.change import (
+from record.rules.subjects import (
     ACKNOWLEDGED,
+    AMENDMENTS,
     BASELINES,
+    BIBLIOGRAPHY,
+    CHALLENGES,
+    CLEARED,
     CONFIRMED,
     EXCUSED,
     FOLLOWED,
+    MADE,
+    MOVED,
     REDACTED,
     RUNS,
     SHIFTS,
+    WEAKENED,
 )
-from record.rules.evidence_facts import CLEARED, MADE, MOVED, WEAKENED
 from record.support import codes
 
 Hash = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
@@ -119,6 +125,7 @@ class _Move(BaseModel, strict=True):
 class _Weakening(BaseModel, strict=True):
     ref: str
     entries: list[Id] | dict[Id, Any]
+    remade: list[str] = []
 
 
 class _Challenge(BaseModel, strict=True):
@@ -155,9 +162,9 @@ _VALUES: dict[str, TypeAdapter[Any]] = {
     "note": TypeAdapter(_Note | None),
     "cites": TypeAdapter(dict[Id, Id] | None),
     RUNS: TypeAdapter(_Run),
-    "@results": TypeAdapter(_Results | None),
-    "@bibliography": TypeAdapter(_Reference | None),
-    "@challenges": TypeAdapter(_Challenge | None),
+    AMENDMENTS: TypeAdapter(_Results | None),
+    BIBLIOGRAPHY: TypeAdapter(_Reference | None),
+    CHALLENGES.strip(): TypeAdapter(_Challenge | None),
     MADE.strip(): TypeAdapter(_Making | None),
     MOVED: TypeAdapter(_Move | None),
     CLEARED: TypeAdapter(Id | None),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 
-from record.rules.change import SHIFTS
+from record.rules.subjects import SHIFTS
 from record.store.database import among
 from record.store.schema import aliases, checked, entries, facts, gone, links, origins, runs
 from record.support import codes

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 
 from sqlalchemy import ColumnElement, Connection, exists, select
 
-from record.rules.evidence_facts import MADE
 from record.rules.run import Making
+from record.rules.subjects import MADE
 from record.store.database import among
 from record.store.schema import changes, facts
 

@@ -14,6 +14,7 @@ from sqlalchemy import Connection, delete, select
 
 from record.errors import RecordError
 from record.rules.run import StoredRun
+from record.rules.subjects import AMENDMENTS
 from record.rules.withholding import place_read
 from record.store import history, runs, texts
 from record.store.database import Database, among, insert, local_value, set_local
@@ -23,9 +24,6 @@ from record.store.schema import runs as run_index
 from record.store.schema import texts as text_rows
 from record.support import private_paths
 from record.worker import fingerprint as fp
-
-AMENDMENTS = "@results"
-"""By run, the `SharedTexts` that take the place of those in its fact."""
 
 _FULL, _QUEUED, _SEPARATED = "private run ", "privacy queue ", "privacy separated"
 

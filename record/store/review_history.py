@@ -16,7 +16,7 @@ from record.store.database import among
 from record.store.schema import changes, checked, facts, runs
 
 
-class Place(TypedDict):
+class RunPosition(TypedDict):
     follows: str
     """The latest run of the same check in an earlier review; "" if there was none."""
     nth: list[int]
@@ -43,7 +43,9 @@ class EntryRun(NamedTuple):
     by_hand: bool
 
 
-def places(db: Connection, review: str, entries: Mapping[str, Sequence[str]]) -> dict[str, Place]:
+def places(
+    db: Connection, review: str, entries: Mapping[str, Sequence[str]]
+) -> dict[str, RunPosition]:
     """The place of a new run of each check in this review. `entries` holds each check's entries."""
     all_entries = {id for ids in entries.values() for id in ids}
     counting = (
@@ -71,7 +73,9 @@ def places(db: Connection, review: str, entries: Mapping[str, Sequence[str]]) ->
     by_hand = set(db.scalars(written))
     found = {}
     for ref, ids in entries.items():
-        found[ref] = Place(follows=previous.get(ref, ""), nth=[reviews.get(e, 0) + 1 for e in ids])
+        found[ref] = RunPosition(
+            follows=previous.get(ref, ""), nth=[reviews.get(e, 0) + 1 for e in ids]
+        )
         if noted := [id for id in ids if id in by_hand]:
             found[ref]["by_hand"] = noted
     return found

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, exists, func, select
 
-from record.rules.change import EXCUSED
 from record.rules.check_state import LatestRuns
-from record.rules.evidence_facts import CLEARED
 from record.rules.run import StoredRun
+from record.rules.subjects import CLEARED, EXCUSED
 from record.store.database import among
 from record.store.schema import (
     MARKS,

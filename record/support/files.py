@@ -8,6 +8,9 @@ from pathlib import Path
 
 from record.errors import RecordError
 
+Place = str | os.PathLike[str]
+"""A path as a caller gives it."""
+
 _OWN_FILES = ("record.db", "record.db-journal", "record.db-wal", "record.db-shm", "journal")
 
 
@@ -47,8 +50,14 @@ def _links_below(folder: Path, visited: set[str]) -> Iterator[Path]:
         for item in items:
             if item.is_symlink():
                 yield Path(item.path)
-            if item.is_dir():
+            # Each command has a new folder for the files that it replaces, and those may be many.
+            if item.is_dir() and folder.name != "replaced":
                 yield from _links_below(Path(item.path), visited)
+
+
+def draft_of(path: Path) -> Path:
+    """A free name beside a file, under which to write it before it is moved into place."""
+    return path.with_name(f".{path.name[:50]}.{os.urandom(6).hex()}.tmp")
 
 
 def write_whole(path: Path, chunks: Iterable[bytes], *, durable: bool = False) -> None:
@@ -56,7 +65,7 @@ def write_whole(path: Path, chunks: Iterable[bytes], *, durable: bool = False) -
 
     A file that was there passes on its permissions. A link that was there is replaced.
     """
-    draft = path.with_name(f".{path.name[:50]}.{os.urandom(6).hex()}.tmp")
+    draft = draft_of(path)
     try:
         with draft.open("xb") as file:
             with suppress(OSError):

@@ -18,7 +18,7 @@ from record.support.git_process import NoAnswer, ask, ask_about, work_tree
 _NEVER_SHARED = {".git", ".record", "record.db"}
 
 
-class Verdict(NamedTuple):
+class Privacy(NamedTuple):
     private: set[str]
     undecided: dict[str, str]
     """The paths that git could not judge, each with what went wrong."""
@@ -26,9 +26,9 @@ class Verdict(NamedTuple):
     """Where each path leads."""
 
 
-def judge(root: Path, paths: Collection[str]) -> Verdict:
+def judge(root: Path, paths: Collection[str]) -> Privacy:
     """Judge paths that are absolute or relative to `root`, with a few calls to git for them all."""
-    verdict = Verdict(set(), {}, {})
+    verdict = Privacy(set(), {}, {})
     top = os.path.join(root, "")
 
     @cache

@@ -20,13 +20,12 @@ from record.rules.standing import STANDINGS
 from record.state.checks import CheckView
 from record.state.describe_numbers import findings
 from record.support.text import count, some
+from record.views.graph.looks import printable
 from record.views.markdown_table import marked, table, text
 from record.views.terminal.parts import tally
-from record.views.terminal.screen import safe
 from record.worker.check_ref import CheckRef
 
 _REPORT = re.compile(rb"# Review: (all is well|trouble)\n|<\?xml[^>]*>\s*<testsuite")
-_NOT_XML = re.compile("[\ufffe\uffff]")
 
 
 def check_places(names: Sequence[str], *, dry_run: bool) -> None:
@@ -77,17 +76,17 @@ def junit(review: Review, scope: Scope) -> bytes:
     document = Element("testsuites", totals)
     suite = SubElement(document, "testsuite", totals, skipped="0")
     for check in scope.checks:
-        run, (path, function) = made.get(check.ref), CheckRef.parse(_xml(check.ref))
+        run, (path, function) = made.get(check.ref), CheckRef.parse(printable(check.ref))
         took = f"{run.duration if run else 0:.3f}"
         case = SubElement(
             suite, "testcase", classname=path, name=function or path, file=path, time=took
         )
-        account = _xml("\n".join(_account(check, run, scope)))
+        account = printable("\n".join(_account(check, run, scope)))
         if check.state == "passed":
             SubElement(case, "system-out").text = account
         else:
             tag = "failure" if check.state in REFUTED else "error"
-            SubElement(case, tag, type=check.state, message=_xml(check.detail)).text = account
+            SubElement(case, tag, type=check.state, message=printable(check.detail)).text = account
     ElementTree.indent(document)
     return bytes(ElementTree.tostring(document, "utf-8", xml_declaration=True)) + b"\n"
 
@@ -136,8 +135,3 @@ def _account(check: CheckView, run: NewRun | None, scope: Scope) -> Iterable[str
         yield f"Seed {run.seed}: record replay {run.id}"
     elif check.run:
         yield f"This review did not run it. See run {check.run}, of {check.time}."
-
-
-def _xml(words: str) -> str:
-    """XML has no way to write most control characters."""
-    return _NOT_XML.sub("\ufffd", safe(words))

@@ -8,7 +8,8 @@ from record.actions import output_files
 from record.actions.querying import dependency_graph
 from record.actions.querying.dependency_graph import MOST_NODES, Graph
 from record.errors import RecordError, nearest
-from record.project import Place, Project
+from record.project import Project
+from record.support.files import Place
 
 _FORMATS = ("svg", "dot", "mermaid")
 _SUFFIXES = {".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".mermaid": "mermaid"}

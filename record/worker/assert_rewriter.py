@@ -11,13 +11,12 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from record.worker import idioms
-from record.worker.idioms import callee, name_of
+from record.worker.idioms import callee
 from record.worker.statements import Scan, Statement, scan
 
 NAME = "__record_asserts__"
 """The global through which rewritten code finds its `Asserts`."""
 
-_COMPILERS = re.compile(r"n?jit|jitclass|(gu)?vectorize|cfunc|stencil|script")
 _MAY_ASSERT = re.compile(rb"[aA]ssert|raises|warns")
 
 
@@ -69,12 +68,12 @@ class Rewriter(ast.NodeTransformer):
         return node
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        if _is_compiled(node):
+        if idioms.is_compiled(node):
             return node
         return self._within(node, stop=node.name != self._function)
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
-        return node if _is_compiled(node) else self._within(node, stop=True)
+        return node if idioms.is_compiled(node) else self._within(node, stop=True)
 
     def visit_While(self, node: ast.While) -> ast.AST:
         return self._within(node, stop=True)
@@ -134,11 +133,6 @@ def _capture_sides(test: ast.expr, site: ast.expr) -> None:
         pair = test.args[:2]
         if len(pair) == 2 and not any(isinstance(side, ast.Starred) for side in pair):
             test.args[:2] = [_call("left", site, pair[0]), _call("right", site, pair[1])]
-
-
-def _is_compiled(node: ast.FunctionDef | ast.ClassDef) -> bool:
-    """numba and its like can compile a plain assert, but not a call to us."""
-    return any(_COMPILERS.fullmatch(callee(each) or name_of(each)) for each in node.decorator_list)
 
 
 def _surrounded(body: list[ast.stmt], managers: list[ast.expr]) -> ast.stmt:

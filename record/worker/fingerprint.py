@@ -9,7 +9,7 @@ siblings      the names that match a pattern such as `folder/*.R`, or `folder/*/
 data-files    the names of all the project's data files, for a run that was not fully watched
 presence      whether it is a file, a folder or absent
 link          where a symbolic link leads
-variable      the value of the environment variable of that name
+variable      the value of the environment variable of that name, or of all that match `PREFIX*`
 cache HASH    that it is absent, or has this hash, as a run left it
 built-on HASH nothing: the run amended a file with this hash, and inherits what that was made from
 destination   nothing: it is a folder that the run worked in, which a replay must make
@@ -88,9 +88,17 @@ def read_source(path: str) -> bytes:
     return json.dumps(reduced, indent=1).encode()
 
 
+def variables_named(name: str, environment: Mapping[str, str]) -> dict[str, str]:
+    """The variable of this name if it is set; for "PREFIX*", all that start like that."""
+    if not name.endswith("*"):
+        return {name: environment[name]} if name in environment else {}
+    return {key: environment[key] for key in sorted(environment) if key.startswith(name[:-1])}
+
+
 def variable(name: str, environment: Mapping[str, str]) -> str:
-    value = environment.get(name)
-    return ABSENT if value is None else _slow_hash(name, value)
+    values = variables_named(name, environment)
+    value = "\0".join(map("=".join, values.items())) if name.endswith("*") else values.get(name)
+    return _slow_hash(name, value or "") if values else ABSENT
 
 
 @lru_cache(maxsize=256)

@@ -13,17 +13,19 @@ _REPORTING = re.compile(r"_?(assert|check|verify|expect|require)(_\w*)?")
 _FAIL = re.compile(r"\bFAIL(ED)?\b")
 _SEEDING = {"seed", "default_rng", "RandomState", "Random", "SeedSequence", "PCG64", "MT19937"}
 _SEEDING |= {"manual_seed", "set_seed", "PRNGKey"}
+_COMPILERS = re.compile(r"n?jit|jitclass|(gu)?vectorize|cfunc|stencil|script")
 _EXITS = ("exit", "_exit", "quit", "SystemExit")
 _REDUCTIONS = ("all", "any", "allclose", "isclose", "array_equal")
 
 
-def name_of(node: ast.AST | None) -> str:
-    """The last part of a name: "exit" for `sys.exit`."""
+def last_name(node: ast.AST | None) -> str:
+    """The last part of a name: "exit" for `sys.exit`. Empty for any other expression."""
     return str(getattr(node, "attr", None) or getattr(node, "id", ""))
 
 
 def callee(node: ast.AST | None) -> str:
-    return name_of(getattr(node, "func", None))
+    """The last name of what a node calls; empty if it is no call."""
+    return last_name(getattr(node, "func", None))
 
 
 def dotted(node: ast.AST) -> str:
@@ -35,7 +37,13 @@ def dotted(node: ast.AST) -> str:
 
 
 def is_main_guard(node: ast.stmt) -> bool:
-    return isinstance(node, ast.If) and name_of(getattr(node.test, "left", None)) == "__name__"
+    return isinstance(node, ast.If) and last_name(getattr(node.test, "left", None)) == "__name__"
+
+
+def is_compiled(node: ast.AST) -> bool:
+    """Whether numba or its like compiles this definition, so that it never runs as Python."""
+    decorators = getattr(node, "decorator_list", ())
+    return any(_COMPILERS.fullmatch(callee(each) or last_name(each)) for each in decorators)
 
 
 def is_assertion_call(call: ast.expr) -> bool:
@@ -72,7 +80,7 @@ def tries_for_assertion(node: ast.Try) -> bool:
         return False
     last = node.body[-1]
     if isinstance(last, ast.Raise) and not raises_assertion(last) and len(node.body) > 1:
-        return all(name_of(handler.type) == "AssertionError" for handler in node.handlers)
+        return all(last_name(handler.type) == "AssertionError" for handler in node.handlers)
     return any(
         isinstance(each, ast.Raise) or always_fails(each) or _reports_only_failure(each)
         for each in node.orelse
@@ -145,7 +153,7 @@ def _reports_only_failure(node: ast.stmt) -> bool:
 
 
 def raises_assertion(node: ast.Raise) -> bool:
-    return "AssertionError" in (callee(node.exc), name_of(node.exc))
+    return "AssertionError" in (callee(node.exc), last_name(node.exc))
 
 
 def _exits_badly(call: ast.expr | None) -> bool:
@@ -159,4 +167,4 @@ def _exits_badly(call: ast.expr | None) -> bool:
 def _covers_assertions(caught: ast.expr | None) -> bool:
     if isinstance(caught, ast.Tuple):
         return any(map(_covers_assertions, caught.elts))
-    return caught is None or name_of(caught) in ("AssertionError", "Exception", "BaseException")
+    return caught is None or last_name(caught) in ("AssertionError", "Exception", "BaseException")

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 
 from record.worker import idioms
-from record.worker.idioms import callee, name_of
+from record.worker.idioms import callee, last_name
 
 _TEST_FILE = re.compile(r"test_.*\.py|.*_test\.py")
 _MAY_HOLD_TESTS = re.compile(rb"def\s+test|class\s+Test|TestCase|pytest")
@@ -81,7 +81,7 @@ def _is_test(node: ast.stmt) -> bool:
 
 
 def _is_test_case(node: ast.stmt) -> bool:
-    return any(name_of(base).endswith("TestCase") for base in getattr(node, "bases", ()))
+    return any(last_name(base).endswith("TestCase") for base in getattr(node, "bases", ()))
 
 
 def _acts(node: ast.stmt) -> bool:
@@ -100,7 +100,7 @@ def _acts(node: ast.stmt) -> bool:
 
 def _left_unrun(tree: ast.Module) -> Iterator[ast.stmt]:
     """The tests that nothing in the file refers to, or could find."""
-    mentioned = {name_of(node) for node in ast.walk(tree)}
+    mentioned = {last_name(node) for node in ast.walk(tree)}
     outside = [node for node in tree.body if not _is_test(node)]
     called = {callee(each) for node in outside for each in ast.walk(node)}
     if called & _DISCOVERY:
@@ -123,7 +123,7 @@ def _takes_check_by_another_name(
     name = parameters[0].arg
     if name == "check" and not _TEST_FILE.fullmatch(os.path.basename(path)):
         return True
-    return name_of(parameters[0].annotation) == "Check" or any(
+    return last_name(parameters[0].annotation) == "Check" or any(
         idioms.dotted(node) == f"{name}.rng" or _compares_with(node, name)
         for node in ast.walk(function)
     )

@@ -95,7 +95,7 @@ def _variables(
     job: Job, spool: str, events: Events, sources: Mapping[str, str | None]
 ) -> list[list[str | None]]:
     started = events["program"] or events["foreign"]
-    if not (started or events["variable"] or events["variable perhaps"]):
+    if not (started or events["variable"] or events["variable perhaps"] or events["scanned"]):
         return []
 
     def texts(paths: list[str]) -> Iterator[str]:
@@ -110,6 +110,7 @@ def _variables(
         texts([f"{spool}/{kept}" for kept in sources.values() if kept]),
         list(texts([path for path in events["program"] if path])) if started else None,
         environment,
+        was_scanned=bool(events["scanned"]),
     )
     return [[fp.VARIABLE, name, fp.variable(name, environment), None] for name in sorted(names)]
 

@@ -79,7 +79,7 @@ def _text(node: Any) -> str:
     return f"{type(node).__name__}({','.join([_text(field) for field in fields if field])})"
 
 
-class _Place(NamedTuple):
+class _Context(NamedTuple):
     """Where a statement stands."""
 
     scopes: tuple[Definitions, ...]
@@ -89,8 +89,8 @@ class _Place(NamedTuple):
     test: int = 0
     function: str = ""
 
-    def under(self, *guards: ast.expr) -> _Place:
-        return _Place(self.scopes, (*self.guards, *guards), self.test, self.function)
+    def under(self, *guards: ast.expr) -> _Context:
+        return _Context(self.scopes, (*self.guards, *guards), self.test, self.function)
 
     def definitions(self, name: str) -> list[ast.expr]:
         return next((scope[name] for scope in self.scopes if name in scope), [])
@@ -100,15 +100,15 @@ class _Found(NamedTuple):
     role: str
     node: ast.stmt | ast.expr
     parts: list[ast.expr]
-    place: _Place
+    place: _Context
 
 
 class _Scanner:
     def __init__(self, tree: ast.Module, earlier: Sequence[ast.stmt]) -> None:
         self._imports: dict[str, str] = {}
         self._found: list[_Found] = []
-        self._seeds: list[tuple[ast.expr, _Place]] = []
-        top = _Place(({},))
+        self._seeds: list[tuple[ast.expr, _Context]] = []
+        top = _Context(({},))
         self._block(list(earlier), top)
         self._found.clear()
         self._block(tree.body, top)
@@ -117,14 +117,14 @@ class _Scanner:
         fixed = [place.function for seed, place in self._seeds if self._is_fixed(seed, place)]
         return Scan([self._hashed(found) for found in self._found], fixed)
 
-    def _block(self, body: list[ast.stmt], place: _Place) -> list[ast.expr]:
+    def _block(self, body: list[ast.stmt], place: _Context) -> list[ast.expr]:
         """Visit statements, and return the conditions under which they jump past what follows."""
         jumps: list[ast.expr] = []
         for node in body:
             jumps += self._visit(node, place.under(*jumps) if jumps else place)
         return jumps
 
-    def _visit(self, node: ast.stmt, place: _Place) -> list[ast.expr]:
+    def _visit(self, node: ast.stmt, place: _Context) -> list[ast.expr]:
         if isinstance(node, (ast.Import, ast.ImportFrom)):
             for alias in node.names:
                 package = (getattr(node, "module", None) or alias.name).partition(".")[0]
@@ -133,7 +133,7 @@ class _Scanner:
             first = min(each.lineno for each in (node, *node.decorator_list))
             test = place.test or (first if node.name.startswith("test") else 0)
             scopes = (_parameters(node.args), *place.scopes)
-            self._block(node.body, _Place(scopes, (), test, place.function or node.name))
+            self._block(node.body, _Context(scopes, (), test, place.function or node.name))
         elif isinstance(node, ast.ClassDef):
             self._block(node.body, place)
         elif isinstance(node, (ast.If, ast.While)):
@@ -164,7 +164,7 @@ class _Scanner:
                 return [ast.Constant(type(node).__name__)]
         return []
 
-    def _branches(self, node: ast.If | ast.While, place: _Place) -> list[ast.expr]:
+    def _branches(self, node: ast.If | ast.While, place: _Context) -> list[ast.expr]:
         if idioms.is_main_guard(node):
             return self._block(node.body, place)
         self._calls(node.test, place)
@@ -172,7 +172,7 @@ class _Scanner:
         jumps += self._block(node.orelse, place.under(node.test, ast.Constant("else")))
         return [node.test, *jumps] if jumps and isinstance(node, ast.If) else []
 
-    def _simple(self, node: ast.stmt, place: _Place) -> None:
+    def _simple(self, node: ast.stmt, place: _Context) -> None:
         if isinstance(node, (ast.Assign, ast.AugAssign, ast.AnnAssign)) and node.value:
             for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
                 _define(target, node.value, place.scopes[0])
@@ -190,7 +190,7 @@ class _Scanner:
             elif place.test:
                 self._found.append(_Found("call", node, [node.value], place))
 
-    def _calls(self, node: ast.AST, place: _Place) -> bool:
+    def _calls(self, node: ast.AST, place: _Context) -> bool:
         """Note the seeds and the comparisons of a `Check` within a node; say if it has the last."""
         before = len(self._found)
         for call in ast.walk(node):
@@ -240,7 +240,7 @@ class _Scanner:
             computed=[side for side, nodes in sides.items() if self._is_computed(nodes)],
         )
 
-    def _named_conditions(self, conditions: list[ast.expr], place: _Place) -> list[ast.expr]:
+    def _named_conditions(self, conditions: list[ast.expr], place: _Context) -> list[ast.expr]:
         """The definitions of names that stand for a condition, as `ok` does in `ok = x < 1`."""
         found: list[ast.expr] = []
         waiting = list(conditions)
@@ -253,7 +253,7 @@ class _Scanner:
         return found
 
     def _split(
-        self, condition: ast.expr, place: _Place, observed: list[ast.expr], bounds: list[ast.expr]
+        self, condition: ast.expr, place: _Context, observed: list[ast.expr], bounds: list[ast.expr]
     ) -> None:
         """Sort the sides of each comparison within a condition into `observed` and `bounds`."""
         for node in ast.walk(condition):
@@ -270,19 +270,19 @@ class _Scanner:
                 observed.append(value)
                 bounds += [target] if target else []
 
-    def _variability(self, side: ast.expr, place: _Place) -> tuple[bool, bool, bool]:
+    def _variability(self, side: ast.expr, place: _Context) -> tuple[bool, bool, bool]:
         """How much a side of a comparison looks like a result, and how little like a bound."""
         defined = [value for values in _reached([side], place).values() for value in values]
         literal, constant = not any(_names([side])), self._is_constant(side, place)
         return self._is_computed([side, *defined]), not constant, not literal
 
-    def _is_constant(self, node: ast.expr, place: _Place) -> bool:
+    def _is_constant(self, node: ast.expr, place: _Context) -> bool:
         reached = _reached([node], place)
         nodes = [node, *(value for values in reached.values() for value in values)]
         has_call = any(isinstance(each, ast.Call) for node in nodes for each in ast.walk(node))
         return all(reached.values()) and not has_call
 
-    def _is_fixed(self, seed: ast.expr, place: _Place) -> bool:
+    def _is_fixed(self, seed: ast.expr, place: _Context) -> bool:
         values = [seed, *(each for values in _reached([seed], place).values() for each in values)]
         unset = any(isinstance(each, ast.Constant) and each.value is None for each in values)
         return self._is_constant(seed, place) and not unset
@@ -314,7 +314,7 @@ def _names(nodes: Iterable[ast.expr]) -> Iterator[str]:
     return (each.id for node in nodes for each in ast.walk(node) if isinstance(each, ast.Name))
 
 
-def _reached(nodes: Iterable[ast.expr], place: _Place, deep: bool = True) -> Definitions:
+def _reached(nodes: Iterable[ast.expr], place: _Context, deep: bool = True) -> Definitions:
     """The names that these expressions depend on, each with what is assigned to it."""
     found: Definitions = {}
     waiting = list(_names(nodes))

@@ -270,3 +270,63 @@ def test_numba_is_given_an_empty_cache_for_each_run(project):
     """
     project.theory(source, "check.py")
     assert project.api.review(repeat=2, jobs=1).ok
+
+
+SAVED = """
+    import os
+    import numpy as np
+    from model import gain
+    result = np.array([gain / 3, gain / 7])
+    is_new = not os.path.exists("saved.txt")
+    if is_new:
+        np.savetxt("saved.txt", {}, fmt="%.7f")
+    saved = np.loadtxt("saved.txt")
+    {}
+    print("PASS")
+"""
+
+
+@pytest.mark.parametrize(
+    "comparison",
+    [
+        "assert np.allclose(result, saved)",
+        "np.testing.assert_allclose(saved, result, atol=1e-4)",
+        "assert abs(saved - result).max() < 1e-3",
+        "assert is_new or np.allclose(result, saved)",
+        "if not is_new: assert np.allclose(result, saved)",
+        "assert str(saved.round(3)) == str(result.round(3))",
+    ],
+)
+def test_a_baseline_with_any_name_leaves_its_entry_in_doubt_once_it_is_made_anew(
+    project, comparison
+):
+    gain(project, 1)
+    code = project.theory(SAVED.format("result", comparison), "check.py")
+    assert project.api.review().ok
+    project.write("model.py", "gain = 1.0 + 1e-6\n")
+    project.api.review()
+    assert project.api.show(code).standing == "verified"
+    gain(project, 2)
+    project.api.review()
+    entry = project.api.show(code)
+    assert entry.standing == "unconfirmed"
+    assert "only with saved.txt made anew" in entry.reason.text
+    project.api.confirm(code, reason="The gain was meant to change.")
+    assert project.api.show(code).standing == "verified"
+
+
+@pytest.mark.parametrize(
+    "comparison",
+    [
+        "assert np.allclose(saved, [gain / 3, gain / 7], atol=0.01)",
+        "assert abs(saved[0] - gain / 3) < 0.01",
+        "assert saved.min() > 0",
+    ],
+)
+def test_a_cache_with_any_name_raises_no_doubt_when_a_parameter_changes(project, comparison):
+    gain(project, 1)
+    code = project.theory(SAVED.format("result + 0.002", comparison), "check.py")
+    assert project.api.review().ok
+    gain(project, 2)
+    assert [run.outcome for run in project.api.review().runs] == ["passed"]
+    assert project.api.show(code).standing == "verified"

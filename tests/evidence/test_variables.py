@@ -58,3 +58,24 @@ def test_setting_a_variable_that_was_looked_for_in_vain_makes_it_stale(tmp_path,
     assert batch.review().ok
     monkeypatch.setenv("TOL", "5")
     assert batch.check(name).detail == "the variable TOL is now set"
+
+
+SCANS = {
+    "items": "import os; assert [k for k, v in os.environ.items() if k.startswith('SIM')] != [0]",
+    "copy": "import os; P = 'SIM_'; assert {k: 1 for k in dict(os.environ) if k[:4] == P} != 0",
+}
+
+
+def test_a_check_that_scans_for_a_prefix_depends_on_every_variable_with_it(tmp_path, monkeypatch):
+    batch = Batch(tmp_path)
+    for name, source in SCANS.items():
+        batch.script(name, source)
+    batch.script("fixed", SCANS["items"], env={"SIM_FIXED": "1"})
+    batch.script("no_scan", "assert 'SIM_RATE'.startswith('SIM_')")
+    for value in ("1", "2"):
+        assert batch.review().ok
+        monkeypatch.setenv("UNRELATED", value)
+        assert {batch.check(name).state for name in batch.codes} == {"passed"}
+        monkeypatch.setenv("SIM_RATE", value)
+        stale = {name for name in batch.codes if batch.check(name).state == "stale"}
+        assert stale == {*SCANS, "fixed"}

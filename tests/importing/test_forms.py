@@ -162,7 +162,7 @@ TYPED = "---\ndraft: false\nweight: 3\ntolerance: '1e-3'\nday: 2020-02-02\nno: '
 
 
 def test_values_are_written_as_they_were_typed():
-    fields, _ = front_matter.load(front_matter.cut(TYPED)[0])
+    fields = front_matter.parse(front_matter.cut(TYPED)[0]).fields
     assert front_matter.dump(fields) == TYPED.replace("no:", "'no':")
 
 

@@ -1,10 +1,11 @@
 """A cluster review that is killed, or that meets another Dask or another file system."""
 
 import os
+from pathlib import Path
 
 from reviewing.test_cluster import Cluster, is_running, stalling, until
 
-from record.runner.cluster.mirror import Mirror
+from record.runner.scratch_copy import ScratchCopy, StandIn
 
 # As in Dask 2025.1, whose scheduler does not know an argument that later clients pass.
 OLDER_DASK = """
@@ -41,9 +42,12 @@ def test_another_version_of_dask_is_named(project, tmp_path):
 
 def test_a_stand_in_was_last_read_before_it_was_written(tmp_path):
     """Only then does APFS note the next read."""
-    mirror = Mirror(str(tmp_path))
-    mirror.arrange({"/read.csv": None, "/unread.csv": None})
-    status = os.stat(tmp_path / "read.csv")
+    copy = ScratchCopy(str(tmp_path))
+    sees_reads, layout = copy.sees_reads(), {"/read.csv": StandIn(), "/unread.csv": StandIn()}
+    copy.arrange(layout)
+    status = os.stat(f"{copy.folder}/read.csv")
     assert status.st_atime < status.st_mtime
-    (tmp_path / "read.csv").read_bytes()
-    assert mirror.stand_ins_read() == ["/read.csv"] * mirror.sees_reads
+    Path(copy.folder, "read.csv").read_bytes()
+    assert copy.stand_ins_read() == ["/read.csv"] * sees_reads
+    copy.arrange(layout)
+    assert copy.stand_ins_read() == []

@@ -1,16 +1,15 @@
 """Plant faults beneath passed checks, to show that they can fail."""
 
 import math
-import os
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from importlib.util import find_spec
 
 from sqlalchemy import Connection
 
+from record.actions import running
 from record.actions.challenging import keeping
 from record.actions.challenging.faults import Fault
 from record.actions.challenging.one_check import OneCheck
@@ -26,7 +25,6 @@ from record.state.doubts import vacuous
 from record.state.evaluation import Evaluation, below
 from record.store import texts
 from record.support import codes
-from record.support.interpreter import interpreter
 from record.support.text import some
 
 
@@ -87,11 +85,9 @@ def challenge(
 
     `budget` is in seconds. `changed` leaves out the checks whose last full challenge still holds.
     """
-    if (budget is not None and not 0 < budget < math.inf) or (jobs is not None and jobs < 1):
-        raise RecordError(
-            "--budget must be a positive number of seconds, and --jobs at least 1.",
-            code="bad-option",
-        )
+    running.refuse_bad(jobs=jobs, cluster=cluster)
+    if budget is not None and not 0 < budget < math.inf:
+        raise RecordError("--budget must be a positive number of seconds.", code="bad-option")
     deadline = budget and time.monotonic() + budget
     with project.reading() as db:
         evaluation = Evaluation(project, db)
@@ -186,24 +182,12 @@ def _prepare(
 
 
 def _pool(project: Project, slots: int | None, cluster: str | None) -> ScratchPool:
-    settings = project.settings
     if cluster is None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        python = interpreter(project.root, settings.python)
-        return LocalPool(python, str(project.root), slots or settings.jobs or cores or 1)
-    if not cluster.strip():
-        raise RecordError(
-            "--cluster needs a scheduler's address, such as tcp://127.0.0.1:8786.",
-            code="bad-option",
-        )
-    if not find_spec("distributed"):
-        raise RecordError(
-            "--cluster needs Dask. In your clone of claim-record: pip install '.[cluster]'",
-            code="missing-extra",
-        )
+        return LocalPool(project.python, str(project.root), running.local_slots(project, slots))
+    running.insist_on_dask()
     from record.actions.challenging.cluster_pool import ClusterPool
 
-    return ClusterPool(cluster, settings.cluster_wait, slots)
+    return ClusterPool(cluster, project.settings.cluster_wait, slots)
 
 
 def _summed_up(check: OneCheck) -> Challenged:

@@ -1,10 +1,11 @@
 """A `ScratchPool` on a Dask cluster, whose workers already run every job in a copy."""
 
-from record.runner.cluster import mirror
+from pathlib import Path
+
 from record.runner.cluster.client import ClusterRunner
 from record.runner.cluster.payload import Load, Payload
 from record.runner.result import Finished, Result
-from record.runner.scratch import Content, Copy, Folder, Layout, Link
+from record.runner.scratch_copy import Content, Copy, Layout
 from record.worker.job import Job
 
 _UNLIMITED = 64
@@ -21,21 +22,13 @@ class _Layouts(Payload):
     def load(self, job: Job) -> Load:
         job, layout = self.waiting.pop(job.extra["ticket"])
         load = Load(job)
-        outline: dict[str, mirror.File | str | None] = {job.root + "/": None}
         for path, item in layout.items():
-            if isinstance(item, Copy) and item.original == path:
+            if not isinstance(item, Copy):
+                load.outline[path] = item
+            elif item.original == path:
                 load.files.add(path)  # It goes to the cluster once, for all jobs.
-            elif isinstance(item, Folder):
-                outline[path + "/"] = None
-            elif isinstance(item, Link):
-                outline[path] = item.target
-            elif isinstance(item, Copy):
-                with open(item.original, "rb") as file:
-                    outline[path] = mirror.File(file.read(), executable=True)
             else:
-                content = item.data if isinstance(item, Content) else b""
-                outline[path] = mirror.File(content, executable=True)
-        load.outline = outline  # type: ignore[assignment]
+                load.outline[path] = Content(Path(item.original).read_bytes())
         return load
 
     def settle(self, load: Load, finished: Finished, read: object) -> Finished:
@@ -52,7 +45,7 @@ class ClusterPool:
         self._layouts = _Layouts()
 
     def submit(self, ticket: int, job: Job, layout: Layout) -> None:
-        job = job._replace(extra={**job.extra, "confined": True, "ticket": ticket})
+        job = job._replace(extra={**job.extra, "ticket": ticket})
         self._layouts.waiting[ticket] = (job, layout)
         self._runner.start([job], self._layouts)
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from record.actions.challenging.comparisons import Aspect, Comparisons
 from record.actions.challenging.faults import Mistake, Plan
-from record.actions.challenging.names import Names, callee, last_name, number
+from record.actions.challenging.names import Names, number
 from record.actions.challenging.sources import Edit, Source
+from record.worker.idioms import callee, is_compiled, last_name
 from record.worker.planted import PROBE
 
 _OPERATORS: dict[type[ast.AST], tuple[str, str, Mistake]] = {
@@ -49,7 +50,6 @@ _SEEDS = ("seed", "default_rng", "RandomState", "Random", "SeedSequence", "manua
 _SETTINGS = re.compile(
     r"axis|size|shape|num|seed|random_state|dtype|skip\w+|header|keepdims|n_jobs|[ar]tol"
 )
-_COMPILERS = re.compile(r"n?jit|jitclass|(gu)?vectorize|cfunc|stencil|script")
 _COMMENT = re.compile(rb"#[^\n]*")
 _CONSTANT_FACTOR = 0.8
 """Downwards, so that a probability stays one."""
@@ -126,7 +126,7 @@ class Code:
 
     def _can_probe(self, side: ast.expr) -> bool:
         above = list(self._names.above(side))
-        if any(isinstance(each, ast.JoinedStr) or _is_compiled(each) for each in above):
+        if any(isinstance(each, ast.JoinedStr) or is_compiled(each) for each in above):
             return False
         return not isinstance(side, ast.Starred | ast.GeneratorExp | ast.JoinedStr)
 
@@ -137,7 +137,7 @@ class Code:
         body = getattr(statement, "body", None)
         last = max(body[0].lineno - 1, statement.lineno) if body else statement.end_lineno or 0
         ran = any(line in lines for line in range(statement.lineno, last + 1))
-        return ran or any(map(_is_compiled, above))
+        return ran or any(map(is_compiled, above))
 
     def _mistakes(self, node: ast.AST, source: Source) -> Iterator[tuple[Mistake, Edit]]:
         match node:
@@ -240,9 +240,3 @@ def _not_the_model(node: ast.AST) -> list[ast.AST | None]:
 
 def _is_text(node: ast.expr) -> bool:
     return isinstance(node, ast.JoinedStr) or isinstance(getattr(node, "value", 0), str | bytes)
-
-
-def _is_compiled(node: ast.AST) -> bool:
-    """Whether numba or its like compiles it, so that it never runs as Python."""
-    decorators = getattr(node, "decorator_list", ())
-    return any(_COMPILERS.fullmatch(callee(each) or last_name(each)) for each in decorators)

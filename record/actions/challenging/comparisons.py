@@ -12,14 +12,8 @@ from functools import cache
 from typing import Literal
 
 from record.actions.challenging.gaps import Gap, compared_arguments, gaps
-from record.actions.challenging.names import (
-    Names,
-    callee,
-    first_name,
-    is_literal,
-    last_name,
-    number,
-)
+from record.actions.challenging.names import Names, first_name, is_literal, number
+from record.worker.idioms import callee, last_name
 
 Aspect = Literal["value", "gap", "shape", "count"]
 """What a comparison looks at. A gap is how far two values lie apart, a shape covers types too,

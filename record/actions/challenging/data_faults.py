@@ -32,7 +32,7 @@ Changed = dict[int, Array]
 """New values for some columns, by their position."""
 
 
-class Table(NamedTuple):
+class Columns(NamedTuple):
     """The numbers in a file, whatever its format."""
 
     names: Sequence[str]
@@ -58,7 +58,7 @@ def plans(path: str, content: bytes) -> list[Plan]:
     ]
 
 
-def _plan(path: str, table: Table, group: list[int], words: str) -> Iterator[Plan]:
+def _plan(path: str, table: Columns, group: list[int], words: str) -> Iterator[Plan]:
     """The fault that disturbs these columns in the way that `words` name, if that changes them."""
     disturb = _DISTURBANCES[words]
 
@@ -102,7 +102,7 @@ _DISTURBANCES: dict[str, Callable[[Array], Array]] = {
 }
 
 
-def _read(name: str, content: bytes) -> Table:
+def _read(name: str, content: bytes) -> Columns:
     if name.endswith(".gz"):
         with gzip.open(io.BytesIO(content)) as file:
             content = file.read(LARGEST + 1)
@@ -117,7 +117,7 @@ def _read(name: str, content: bytes) -> Table:
     return _text(b"" if b"\0" in content else content)
 
 
-def _text(content: bytes) -> Table:
+def _text(content: bytes) -> Columns:
     """A column is the numbers under one key, as in JSON, or else in one field of each line."""
     lines = content.splitlines(keepends=True)
     places: dict[str, list[tuple[int, int, int]]] = {}
@@ -156,7 +156,7 @@ def _text(content: bytes) -> Table:
         )
         return row + 1, before, after
 
-    return Table(list(places), columns, lambda changed: b"".join(rewritten(changed)), quote)
+    return Columns(list(places), columns, lambda changed: b"".join(rewritten(changed)), quote)
 
 
 def _parsed(words: list[bytes]) -> Array:
@@ -169,7 +169,7 @@ def _is_numeric(array: Any) -> bool:
     return bool(array.dtype.kind in "iuf")
 
 
-def _numpy(content: bytes) -> Table:
+def _numpy(content: bytes) -> Columns:
     loaded = np.load(io.BytesIO(content), allow_pickle=False)
     alone = isinstance(loaded, np.ndarray)
     arrays = {"the array": loaded} if alone else dict(loaded)
@@ -190,10 +190,12 @@ def _numpy(content: bytes) -> Table:
         np.save(file, new["the array"]) if alone else np.savez(file, **new)
         return file.getvalue()
 
-    return Table([label for *_, label in parts], [arrays[n][index] for n, index, _ in parts], write)
+    return Columns(
+        [label for *_, label in parts], [arrays[n][index] for n, index, _ in parts], write
+    )
 
 
-def _parquet(content: bytes) -> Table:
+def _parquet(content: bytes) -> Columns:
     from importlib import import_module
 
     arrow, parquet = import_module("pyarrow"), import_module("pyarrow.parquet")
@@ -211,10 +213,10 @@ def _parquet(content: bytes) -> Table:
         parquet.write_table(new, file)
         return file.getvalue()
 
-    return Table([f"“{name}”" for name in names], [arrays[name] for name in names], write)
+    return Columns([f"“{name}”" for name in names], [arrays[name] for name in names], write)
 
 
-def _hdf5(content: bytes) -> Table:
+def _hdf5(content: bytes) -> Columns:
     from importlib import import_module
 
     h5py = import_module("h5py")
@@ -228,7 +230,7 @@ def _hdf5(content: bytes) -> Table:
 
     with h5py.File(io.BytesIO(content)) as file:
         file.visititems(collect)
-    return Table(
+    return Columns(
         [f"“{name}”" for name in arrays],
         [*arrays.values()],
         partial(_write_hdf5, h5py, content, [*arrays]),

@@ -4,7 +4,8 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from record.actions.challenging.names import Names, callee, number
+from record.actions.challenging.names import Names, number
+from record.worker.idioms import callee
 
 _DISTANCES = {"abs", "fabs", "absolute", "norm", "square", "hypot"}
 _SUMMARIES = {

@@ -20,7 +20,7 @@ Numbers = dict[tuple[str, int], list[float]]
 """A run's results, each under its name and its position among those of that name."""
 
 
-class Verdict(NamedTuple):
+class FaultOutcome(NamedTuple):
     result: FaultResult
     moved: float = 0
     moved_most: str = ""
@@ -43,20 +43,22 @@ class Baseline:
         self._largest = max(map(_size, self._steady.values()), default=0)
         self._was_finite = all(math.isfinite(v) for values in first.values() for v in values)
 
-    def judge(self, plan: Plan, run: Result) -> Verdict:
+    def judge(self, plan: Plan, run: Result) -> FaultOutcome:
         passed = run.outcome == "passed" or (run.outcome == "error" and run.extra.get("enough"))
         if run.outcome == "error" and not passed:
-            return Verdict("crashed")
+            return FaultOutcome("crashed")
         numbers = dict(self._numbers(run))
         pairs = [(key[0], was, numbers[key]) for key, was in self._steady.items() if key in numbers]
         if passed:
             moves = ((self._move(was, now), name) for name, was, now in pairs)
             moved, name = max(moves, default=(0, ""))
-            return Verdict("missed", moved, name) if moved > _ROUNDING else Verdict("inert")
+            return (
+                FaultOutcome("missed", moved, name) if moved > _ROUNDING else FaultOutcome("inert")
+            )
         if self._is_a_crash(plan, run, numbers):
-            return Verdict("crashed")
+            return FaultOutcome("crashed")
         blew_up = any(_size(now) > _BLOWN_UP * max(_size(was), 1) for _, was, now in pairs)
-        return Verdict("caught", blew_up=blew_up)
+        return FaultOutcome("caught", blew_up=blew_up)
 
     def _is_a_crash(self, plan: Plan, run: Result, numbers: Numbers) -> bool:
         """Whether a failure came from an exception, a NaN or a changed shape, as any can."""
@@ -99,11 +101,11 @@ class Baseline:
                 yield (name, seen[name]), values
 
 
-def without_hollow_catches(verdicts: Sequence[Verdict]) -> list[Verdict]:
+def without_hollow_catches(verdicts: Sequence[FaultOutcome]) -> list[FaultOutcome]:
     """A check that fails only when its numbers blow up, and passes all else, has caught nothing."""
     blind_to_less = any(each.result == "missed" and each.moved > 0.1 for each in verdicts)
     if blind_to_less and all(each.blew_up for each in verdicts if each.result == "caught"):
-        return [Verdict("crashed") if each.result == "caught" else each for each in verdicts]
+        return [FaultOutcome("crashed") if each.result == "caught" else each for each in verdicts]
     return list(verdicts)
 
 

@@ -9,21 +9,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from record.actions.challenging.sources import Source
+from record.worker.idioms import callee, last_name
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Variable = tuple[ast.AST, str]
 """A function or a module, and a name that it binds."""
 
 _COLLECTING = ("append", "extend", "add")
-
-
-def callee(node: ast.AST | None) -> str:
-    """The last name of what a node calls; "" if it is no call."""
-    return last_name(node.func) if isinstance(node, ast.Call) else ""
-
-
-def last_name(node: ast.AST) -> str:
-    return str(getattr(node, "attr", None) or getattr(node, "id", ""))
 
 
 def first_name(node: ast.AST) -> str:

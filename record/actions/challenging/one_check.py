@@ -13,11 +13,11 @@ from record.actions import scratch_layouts
 from record.actions.challenging import data_faults
 from record.actions.challenging.code_faults import Code
 from record.actions.challenging.faults import Plan
-from record.actions.challenging.judging import Baseline, Verdict, without_hollow_catches
+from record.actions.challenging.judging import Baseline, FaultOutcome, without_hollow_catches
 from record.actions.challenging.sources import Source
 from record.actions.scratch_layouts import FILES, full_path
 from record.runner.result import Result
-from record.runner.scratch import Content, Copy, Item, Layout, place
+from record.runner.scratch_copy import Content, Copy, Item, Layout, place
 from record.state.runs import Input
 from record.worker.fingerprint import ABSENT, UNREADABLE, digest
 from record.worker.job import Job
@@ -39,7 +39,7 @@ _SLOWER, _SPARE_SECONDS = 4, 0.15
 """A fault can make a loop endless. A run may take so many times as long, and so much more."""
 
 
-class Task(NamedTuple):
+class PlannedRun(NamedTuple):
     job: Job
     layout: Layout
     take: Callable[[Result], None]
@@ -75,8 +75,8 @@ class OneCheck:
         self.handed_out = 0
         self._job = job._replace(search=scratch_layouts.import_roots(job.root, inputs))
         self._listings, self._not_data = listings, (*_NOT_DATA, *suffixes)
-        self._waiting: deque[Callable[[], Task]] = deque([self._first_task])
-        self._verdicts: dict[Plan, Verdict] = {}
+        self._waiting: deque[Callable[[], PlannedRun]] = deque([self._first_task])
+        self._verdicts: dict[Plan, FaultOutcome] = {}
         self._is_plain = False
         self._code = Code([], [])
         self._files: dict[str, Item] = {}
@@ -86,7 +86,7 @@ class OneCheck:
     def has_task(self) -> bool:
         return bool(self._waiting)
 
-    def next_task(self) -> Task:
+    def next_task(self) -> PlannedRun:
         self.handed_out += 1
         return self._waiting.popleft()()
 
@@ -96,7 +96,7 @@ class OneCheck:
     def left_out(self) -> int:
         return len(self.plans or ()) - len(self._verdicts)
 
-    def verdicts(self) -> list[tuple[Plan, Verdict]]:
+    def verdicts(self) -> list[tuple[Plan, FaultOutcome]]:
         """For the faults that have been run, in the order of their files and lines."""
         plans = [plan for plan in self.plans or () if plan in self._verdicts]
         verdicts = without_hollow_catches([self._verdicts[plan] for plan in plans])
@@ -108,7 +108,7 @@ class OneCheck:
         self.plans = self.plans and [plan._replace(content=bytes) for plan in self.plans]
         self._code, self._files, self._layout, self._unplanted = Code([], []), {}, {}, []
 
-    def _first_task(self) -> Task:
+    def _first_task(self) -> PlannedRun:
         job, root = self._job, self._job.root
         read = [e for e in self._inputs if e.fingerprint not in (ABSENT, UNREADABLE)]
         self._files = scratch_layouts.of_inputs(
@@ -151,10 +151,10 @@ class OneCheck:
     def _job_with(self, **extra: Any) -> Job:
         return self._job._replace(extra={"stop": True, "compared": True, **extra})
 
-    def _traced_task(self) -> Task:
+    def _traced_task(self) -> PlannedRun:
         self._layout = self._files | self._as_items(self._code.probed())
         job = self._job_with(lines=True, modules=True)._replace(timeout=self._job.timeout * _SLOWER)
-        return Task(job, self._layout, self._take_unplanted)
+        return PlannedRun(job, self._layout, self._take_unplanted)
 
     def _take_unplanted(self, result: Result) -> None:
         caches = scratch_layouts.caches(self._job.root, self._inputs)
@@ -176,7 +176,7 @@ class OneCheck:
                     self._preload.update(dict.fromkeys(modules))
                 self._job = self._job._replace(preload=tuple(self._preload))
             job = self._job_with(unwatched=True, used=True)
-            self._waiting.append(partial(Task, job, self._layout, self._take_unplanted))
+            self._waiting.append(partial(PlannedRun, job, self._layout, self._take_unplanted))
         else:
             self._plan(self._unplanted[0], result)
 
@@ -223,13 +223,13 @@ class OneCheck:
             return []
         return data_faults.plans(name, path.read_bytes())
 
-    def _planted_task(self, plan: Plan) -> Task:
+    def _planted_task(self, plan: Plan) -> PlannedRun:
         content = plan.content()
         sure = plan.path in self._surely_copied
         job = self._job_with(**self._savings, **({"unwatched": True} if sure else {}))
         job = job._replace(timeout=self._timeout)
         take = partial(self._take_planted, plan, None if sure else digest(content))
-        return Task(job, self._layout | self._as_items({plan.path: content}), take)
+        return PlannedRun(job, self._layout | self._as_items({plan.path: content}), take)
 
     def _take_planted(self, plan: Plan, must_load: str | None, result: Result) -> None:
         assert self.plans is not None

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from itertools import count
 
-from record.actions.challenging.one_check import OneCheck, Task
+from record.actions.challenging.one_check import OneCheck, PlannedRun
 from record.runner.scratch import ScratchPool
 
 _TURN = 5
@@ -19,7 +19,7 @@ def run_all(
 ) -> None:
     """`deadline` is a time on the monotonic clock. `progressed` is given the checks that got on."""
     tickets, unfinished = count(), list(checks)
-    running: dict[int, tuple[OneCheck, Task]] = {}
+    running: dict[int, tuple[OneCheck, PlannedRun]] = {}
     while unfinished and (deadline is None or time.monotonic() < deadline):
         # One more than it can run, so that no slot waits for this thread.
         while len(running) <= pool.slots and (check := _next(unfinished, bool(deadline))):

@@ -22,7 +22,7 @@ class Edit(NamedTuple):
     text: str
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
     line: int
     cell: int | None
     """In a notebook, the cell's number among code cells. The line then counts from its start."""
@@ -56,13 +56,13 @@ class Source:
     def text(self, node: ast.expr) -> str:
         return self.code[slice(*self.span(node))].decode()
 
-    def place(self, offset: int) -> Place:
+    def place(self, offset: int) -> Position:
         line = self.code.count(b"\n", 0, offset) + 1
         column = offset - self._starts[line - 1]
         for number, (_, first) in reversed(list(enumerate(self._cells, 1))):
             if first <= line:
-                return Place(line - first + 1, number, column)
-        return Place(line, None, column)
+                return Position(line - first + 1, number, column)
+        return Position(line, None, column)
 
     def before_and_after(self, edit: Edit) -> tuple[str, str]:
         """The lines that an edit touches, joined into one, without it and with it."""

@@ -13,7 +13,7 @@ from typing import IO, NamedTuple
 
 from record.actions.output_files import refuse_committed_link
 from record.errors import RecordError
-from record.project import Place
+from record.support.files import Place, draft_of
 
 CHECKSUMS, METADATA, PROJECT = "SHA256SUMS", "ro-crate-metadata.json", "project"
 _SIGNATURE = b"Written by record export"
@@ -65,7 +65,7 @@ def writing(destination: Place) -> Iterator[Archive]:
             path=str(destination),
         )
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name[:50]}.{os.urandom(6).hex()}.tmp")
+    draft = draft_of(path)
     try:
         with zipfile.ZipFile(draft, "x") as file:
             file.comment, archive = _SIGNATURE, Archive(file)

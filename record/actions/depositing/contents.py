@@ -17,7 +17,6 @@ from record.state import redact, runs
 from record.state.evaluation import EntryLine, Evaluation
 from record.state.runs import Run
 from record.store import history, texts
-from record.store import made as made_files
 from record.support import git
 from record.worker.check_ref import CheckRef
 from record.worker.fingerprint import ABSENT, UNREADABLE
@@ -95,8 +94,8 @@ def gather(project: Project) -> Contents:
 
 def _of_steps(evaluation: Evaluation, read: Collection[str]) -> set[str]:
     """What `record make` wrote, such as figures, and all that those or `read` were made from."""
-    lineage, paths = evaluation.checks.lineage, made_files.all_paths(evaluation.db)
-    lineage.load(paths)
+    lineage = evaluation.checks.lineage
+    paths = lineage.all_paths()
     written = [path for path in paths if path in read or lineage.makings(path)[-1]["step"]]
     waiting = [file for file in map(lineage.describe, written) if file and file.state != "missing"]
     found = {file.path for file in waiting}

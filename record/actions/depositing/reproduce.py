@@ -13,7 +13,9 @@ from record.actions.depositing.archive import CHECKSUMS, METADATA, PROJECT
 from record.actions.reviewing.replay import replay
 from record.actions.sharing.maintenance import verify
 from record.errors import NotFound, RecordError
-from record.project import Place, Project, create
+from record.project import Project
+from record.project_folder import create
+from record.support.files import Place
 from record.support.text import some
 
 

@@ -8,10 +8,10 @@ from record.actions.editing.link import stated
 from record.errors import RecordError
 from record.project import Project
 from record.rules import fact_keys, rewording
-from record.rules.change import CONFIRMED, EXCUSED
 from record.rules.check_state import REFUTED
 from record.rules.facts import values_under
 from record.rules.standing import Doubt
+from record.rules.subjects import CONFIRMED, EXCUSED
 from record.rules.vocabulary import BEARING
 from record.state import resolve
 from record.state.doubts import fact_key

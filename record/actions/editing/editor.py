@@ -8,11 +8,12 @@ from typing import Any
 from record.actions import drafting
 from record.actions.editing.entries import Edited, edit
 from record.errors import BadText, RecordError, nearest
-from record.project import Place, Project
+from record.project import Project
 from record.rules import fact_keys
 from record.rules.facts import current_value, values_under
 from record.state import resolve
 from record.store import history, texts
+from record.support.files import Place
 from record.support.text import decode
 
 _TEXTS = ("title", "statement", "status", "no_check")

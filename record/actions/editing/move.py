@@ -9,8 +9,7 @@ from record.actions.editing.attach import runnable_ref
 from record.errors import RecordError
 from record.project import Project
 from record.rules import fact_keys
-from record.rules.check_state import RunStamp
-from record.rules.evidence_facts import MOVED
+from record.rules.subjects import MOVED
 from record.state import resolve, runs
 from record.state.checks import Checks
 from record.store import graph, lookup, texts
@@ -56,7 +55,7 @@ def likely_new_ref(project: Project, checks: Checks, ref: str) -> str | None:
     old = CheckRef.parse(ref)
     if not checks.stamps.get(ref) or _is_runnable(project, ref):
         return None
-    [run] = runs.load(checks.db, [RunStamp.read(checks.stamps[ref]).run])
+    [run] = runs.load(checks.db, [checks.run_id(ref)])
     own = next((each for each in run.inputs if each.path == old.path), None)
     source = texts.contents(checks.db, [own.text]).get(own.text) if own and own.text else None
     found = (str(each) for each in _candidates(project, old, source))

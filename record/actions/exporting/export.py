@@ -5,8 +5,9 @@ from typing import Protocol
 
 from record.actions.exporting import formats
 from record.errors import RecordError, nearest
-from record.project import Place, Project
+from record.project import Project
 from record.support import discovery
+from record.support.files import Place
 
 
 class Export(Protocol):

@@ -15,20 +15,19 @@ from record.actions import drafting
 from record.actions.importing import scan
 from record.errors import BadFiles, BadText, NotFound, RecordError
 from record.markdown.to_facts import short, shorts
-from record.project import Place, Project
+from record.project import Project
 from record.rules import fact_keys
+from record.rules.subjects import BIBLIOGRAPHY
 from record.store import history, lookup
 from record.store.draft import Draft
 from record.support import codes
+from record.support.files import Place
 from record.support.limits import MOST_FILE, MOST_LINE
 from record.support.text import fold, some
 
 if TYPE_CHECKING:
     from record.actions.importing.import_files import Imported
     from record.support.bibtex import Work
-
-BIBLIOGRAPHY = "@bibliography"
-"""Its keys are an entry's id and a file's path; its values hold hashes of what that file said."""
 
 _KIND = "LIT"
 _BIBKEY, _DOI, _ARXIV = map(fact_keys.field, ("bibkey", "doi", "arxiv"))

@@ -9,8 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from record.project import Place
-from record.support.files import write_whole
+from record.support.files import Place, write_whole
 
 NAME = ".record-export.json"
 

@@ -8,13 +8,14 @@ from record.actions.importing import bibliography, following, identity, scan
 from record.actions.importing.reader import Progress, Reader, Scan
 from record.actions.importing.scan import Skipped
 from record.errors import BadFiles, NotFound, RecordError
-from record.project import Place, Project
+from record.project import Project
 from record.rules import fact_keys
-from record.rules.change import FOLLOWED
+from record.rules.subjects import FOLLOWED
 from record.state.resolve import field_name
 from record.store import followed, lookup, provisional
 from record.store.draft import Draft
 from record.support import codes
+from record.support.files import Place
 from record.support.text import some
 
 

@@ -12,7 +12,7 @@ from record.rules import fact_keys
 from record.rules.vocabulary import Vocabulary
 from record.store import graph, lookup
 
-Place = tuple[str, str]
+FactAddress = tuple[str, str]
 """The subject and key of a fact."""
 
 
@@ -93,7 +93,7 @@ class LinkMerger:
                 found[_Link(source, type, target, own)] = value
         return found
 
-    def _find(self, link: _Link, was: Was) -> tuple[_Link, list[Place]]:
+    def _find(self, link: _Link, was: Was) -> tuple[_Link, list[FactAddress]]:
         """The facts of a link. A file may still name one end by a code that it lost to a rival."""
         meanings = [link]
         if self._renumbered and None not in was:
@@ -106,7 +106,7 @@ class LinkMerger:
                 return meant, places
         return link, []
 
-    def _retract(self, link: _Link, place: Place, was: Was) -> bool:
+    def _retract(self, link: _Link, place: FactAddress, was: Was) -> bool:
         value = self._draft.value(*place)
         if not link.own and (not value.get("file") or link.target in self._stated_targets(link)):
             return False
@@ -123,7 +123,7 @@ class LinkMerger:
             return self._draft.set(source, key, value)
         return self._three_way.apply(source, key, value, was)  # It was unlinked in the record.
 
-    def _set_caveat(self, place: Place, was: Was, caveat: str) -> bool:
+    def _set_caveat(self, place: FactAddress, was: Was, caveat: str) -> bool:
         value = self._draft.value(*place)
         if not (caveat or any(was)):
             return False

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from record.errors import NotFound
-from record.project import Place, Project
+from record.project import Project
 from record.store import followed
 from record.support import git
+from record.support.files import Place
 
 
 class Source(NamedTuple):

@@ -9,11 +9,12 @@ from record.actions.linting import findings
 from record.actions.linting.finding import Context, Finding
 from record.actions.paper.results import Fix, Suggestion
 from record.errors import NotFound, RecordError
-from record.project import Place, Project
-from record.rules.change import ACKNOWLEDGED
+from record.project import Project
+from record.rules.subjects import ACKNOWLEDGED
 from record.state.evaluation import Evaluation
 from record.store import history
 from record.support import discovery
+from record.support.files import Place
 from record.support.text import count, some
 
 if TYPE_CHECKING:

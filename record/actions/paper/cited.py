@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from record.actions.paper.references import References
-from record.project import Place, Project
+from record.project import Project
 from record.state.evaluation import Evaluation
 from record.store import lookup
+from record.support.files import Place
 from record.support.text import count, some
 
 WEAKEST_FIRST = (

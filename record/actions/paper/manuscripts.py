@@ -14,8 +14,8 @@ from record.actions.importing import scan
 from record.actions.paper import syntaxes
 from record.actions.paper.markup import Include, Markup
 from record.errors import NotFound, RecordError
-from record.project import Place
 from record.support import discovery
+from record.support.files import Place
 from record.support.limits import MOST_FILE
 
 MOST_REFERENCES = 20_000

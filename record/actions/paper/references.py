@@ -9,7 +9,6 @@ from typing import NamedTuple
 from record.actions.paper import manuscripts
 from record.actions.paper.manuscripts import SourceFile
 from record.actions.paper.markup import Binding, hide
-from record.project import Place
 from record.rules.value_names import ValueName
 from record.state.comparing import Comparison, compare
 from record.state.evaluation import Evaluation
@@ -17,6 +16,7 @@ from record.state.lineage import MadeFile
 from record.state.values import Values
 from record.store import fields, lookup
 from record.support import codes
+from record.support.files import Place
 
 
 class Citation(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from record.actions.querying.show import caveats
-from record.actions.querying.tasks import Found, Task
+from record.actions.querying.tasks import FoundTask, Task
 from record.actions.querying.why import CheckNumbers, steps_of
 from record.rules import fact_keys, searched
 from record.rules.check_state import RunStamp
@@ -74,7 +74,7 @@ class AgendaItem(Task):
 
 
 def items(
-    evaluation: Evaluation, dependents: Dependents, ready: Sequence[Found]
+    evaluation: Evaluation, dependents: Dependents, ready: Sequence[FoundTask]
 ) -> list[AgendaItem]:
     ids = [each.entries[0] for each in ready]
     facts_by_entry = history.live_facts(evaluation.db, ids)

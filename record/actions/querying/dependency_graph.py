@@ -1,6 +1,6 @@
 """The dependence graph down to the checks, and the choice of what to draw when it is large."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -88,12 +88,7 @@ class DependencyGraph:
         """Of each entry that can be drawn, missing ones too, by its code."""
         views = evaluation.checks.views(evaluation.checks.states)
         self._checks = {_CHECK + view.ref: view for view in views}
-        links: dict[str, dict[str, Edge]] = defaultdict(dict)
-        for link in evaluation.aimed:
-            if evaluation.vocabulary.link(link.type).role == "argues":
-                links[link.target][link.source] = link
-        for link in evaluation.needs:
-            links[link.source][link.target] = link
+        links = evaluation.links_down
         self._down = {
             evaluation.code(id): self._edges_from(id, links.get(id, {}))
             for id, node in evaluation.nodes.items()

@@ -13,7 +13,7 @@ from record.state.checks import Checks, CheckView
 from record.state.evaluation import EntryLine, Evaluation, Link, above
 from record.state.lineage import versions_read
 from record.state.resolve import file_name
-from record.store import graph, lookup, made
+from record.store import graph, lookup
 from record.support import codes
 from record.worker import fingerprint as fp
 from record.worker.check_ref import CheckRef
@@ -83,7 +83,7 @@ def _depending_on(project: Project, db: Connection, typed: str) -> tuple[str, li
     name = file_name(project, typed)
     checks = Checks(project, db, graph.attached(db))
     lineage = checks.lineage
-    lineage.load(paths := made.all_paths(db))
+    paths = lineage.all_paths()
     sources = {
         path: {read for read, _ in versions_read(lineage.inputs(lineage.makings(path)[-1]))}
         for path in paths

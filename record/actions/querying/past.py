@@ -10,17 +10,15 @@ from typing import NamedTuple
 
 from record.errors import RecordError
 from record.project import Project
-from record.rules.change import FOLLOWED
 from record.rules.check_state import RunStamp, State
 from record.rules.standing import judge
-from record.settings import Settings
+from record.rules.subjects import FOLLOWED
 from record.state import redact
 from record.state.evaluation import Evaluation
 from record.store import history, index, runs
 from record.store.database import Database
 from record.support import git_commits
 from record.support.git_process import NoAnswer, work_tree
-from record.support.interpreter import interpreter
 from record.support.text import interval
 
 _DATE = re.compile(r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}(?:[T ].*)?")
@@ -108,12 +106,12 @@ class _EarlierProject(Project):
     """A commit's files. Whatever Python they name, today's is the one that is asked."""
 
     def __init__(self, root: Path, present: Project) -> None:
-        self._python = interpreter(present.root, present.settings.python)
+        self._python = present.python
         super().__init__(root, present.author)
 
     @property
-    def settings(self) -> Settings:
-        return super().settings._replace(python=self._python)
+    def python(self) -> str:
+        return self._python
 
 
 def _from_the_store(project: Project, copy: Path, time: datetime) -> Iterator[Evaluation]:

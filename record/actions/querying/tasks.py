@@ -36,7 +36,7 @@ class Task:
     check: str | None = None
 
 
-class Found(NamedTuple):
+class FoundTask(NamedTuple):
     task: Task
     entries: Sequence[str]
     """The ids of the entries that the task is about."""
@@ -52,7 +52,7 @@ class TaskFinder:
         self._status = {id: head.status.lower() for id, head in evaluation.heads.items()}
         self._searches = 0
 
-    def for_checks(self) -> Iterator[Found]:
+    def for_checks(self) -> Iterator[FoundTask]:
         checks = self._evaluation.checks
         refs = [r for r in self._owners if checks.states[r] != "passed" or checks.is_overdue(r)]
         for view in checks.views(refs):
@@ -60,7 +60,9 @@ class TaskFinder:
             code = self._heads[entries[0]].code
             if view.state == "passed":
                 text = f"{ref}: its last pass is overdue"
-                yield Found(Task("overdue", code, text, "record review --due", check=ref), entries)
+                yield FoundTask(
+                    Task("overdue", code, text, "record review --due", check=ref), entries
+                )
                 continue
             cleared = [ref]
             if self._is_gone(ref):
@@ -74,7 +76,7 @@ class TaskFinder:
                 cleared += [r for r, s in self._nodes[entries[0]].checks if s in _NEEDS_A_RUN]
             frees = self._obstacles.freed_by(*(Obstacle("check", each) for each in cleared))
             task = Task(view.state, code, f"{ref}: {view.detail}", command, frees, ref)
-            yield Found(task, entries)
+            yield FoundTask(task, entries)
 
     def _is_gone(self, ref: str) -> bool:
         """Whether the check's file is missing, or no longer has the name of its function."""
@@ -99,7 +101,7 @@ class TaskFinder:
                 return f"record detach {code} {old}"
         return f"record move {old} NEW"
 
-    def for_unchallenged_checks(self) -> Iterator[Found]:
+    def for_unchallenged_checks(self) -> Iterator[FoundTask]:
         checks = self._evaluation.checks
         passed = [ref for ref in self._owners if checks.states[ref] == "passed"]
         shown, tried = can_fail.shown_by(checks, passed), challenges.current(checks, passed)
@@ -111,9 +113,9 @@ class TaskFinder:
                 command = f"record challenge {shlex.quote(ref)}"
                 frees = self.dependents.count_sound(entries)
                 task = Task("unchallenged", self._heads[entries[0]].code, text, command, frees, ref)
-                yield Found(task, entries)
+                yield FoundTask(task, entries)
 
-    def for_entries(self) -> Iterator[Found]:
+    def for_entries(self) -> Iterator[FoundTask]:
         evaluation, freed_by = self._evaluation, self._obstacles.freed_by
         absent = defaultdict(list)
         for id, node in self._nodes.items():
@@ -127,7 +129,7 @@ class TaskFinder:
             for doubt in node.doubts:
                 frees = freed_by(Obstacle("doubt", doubt.text))
                 task = Task(doubt.problem, head.code, doubt.text, doubt.command, frees, doubt.check)
-                yield Found(task, [id])
+                yield FoundTask(task, [id])
             if node.reworded:
                 changed = some(sorted({evaluation.code(entry) for _, entry in node.reworded}))
                 text = f"{changed} was reworded; do its checks and premises still fit?"
@@ -144,9 +146,9 @@ class TaskFinder:
             command = f"record add {codes.kind_of(code).lower()} TITLE --code {code}"
             text = f"needed by {self._codes(needing)}, and not in the record"
             frees = freed_by(Obstacle("missing", code))
-            yield Found(Task("missing", code, text, command, frees), [code, *needing])
+            yield FoundTask(Task("missing", code, text, command, frees), [code, *needing])
 
-    def for_rulings(self) -> Iterator[Found]:
+    def for_rulings(self) -> Iterator[FoundTask]:
         """What waits on a person's ruling. A check informs one, and never makes it."""
         settled = self._settled()
         waiting_on = defaultdict(list)
@@ -195,7 +197,7 @@ class TaskFinder:
         instead = head.no_check if head.kind == "THEORY" else grounds
         return head.kind in _ON_THE_AGENDA and (has_checks or bool(instead))
 
-    def _ruling(self, id: str, frees: int) -> Found | None:
+    def _ruling(self, id: str, frees: int) -> FoundTask | None:
         head, standing = self._heads[id], self._evaluation.standing(id)
         if standing in TROUBLE or head.conflicts:
             return None  # The cause has a task of its own.
@@ -216,7 +218,7 @@ class TaskFinder:
             for id in waiting
         )
 
-    def _inconsistencies(self, id: str) -> Iterator[Found]:
+    def _inconsistencies(self, id: str) -> Iterator[FoundTask]:
         premises = [premise for premise in self._nodes[id].premises if premise in self._nodes]
         command = f"record why {self._heads[id].code}"
         if retired := [premise for premise in premises if self._nodes[premise].retired]:
@@ -227,7 +229,7 @@ class TaskFinder:
             text = f"Active, but stands on what is proposed: {self._codes(proposed)}"
             yield self._on(id, "proposed-premise", text, command)
 
-    def _answered_questions(self) -> Iterator[Found]:
+    def _answered_questions(self) -> Iterator[FoundTask]:
         unanswered = [id for id, status in self._status.items() if status == "open"]
         for edge in graph.edges(self._evaluation.db, ["answers"], targets=unanswered):
             if self._status.get(edge.source) == "active":
@@ -235,8 +237,8 @@ class TaskFinder:
                 command = f"record edit {self._heads[edge.target].code} --status Answered"
                 yield self._on(edge.target, "answered", text, command)
 
-    def _on(self, id: str, kind: str, text: str, command: str, frees: int = 0) -> Found:
-        return Found(Task(kind, self._heads[id].code, text, command, frees), [id])
+    def _on(self, id: str, kind: str, text: str, command: str, frees: int = 0) -> FoundTask:
+        return FoundTask(Task(kind, self._heads[id].code, text, command, frees), [id])
 
     def _codes(self, ids: Sequence[str]) -> str:
         return some([self._evaluation.code(id) for id in ids])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from record.actions.importing import following
 from record.actions.querying import agenda
-from record.actions.querying.tasks import Found, TaskFinder
+from record.actions.querying.tasks import FoundTask, TaskFinder
 from record.actions.querying.tasks import Task as Task
 from record.errors import RecordError, nearest
 from record.project import Project
@@ -56,7 +56,7 @@ def todo(
         if ids:
             found = [each for each in found if not ids.isdisjoint(each.entries)]
 
-        def order(each: Found) -> tuple[int, int, int]:
+        def order(each: FoundTask) -> tuple[int, int, int]:
             return -each.task.frees, _rank(each.task.kind), -finder.dependents.count(each.entries)
 
         found.sort(key=order)

@@ -1,6 +1,5 @@
 """Why an entry stands as it does."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 
 from record.actions.querying.show import caveats
@@ -11,7 +10,6 @@ from record.state.check_views import CheckView
 from record.state.evaluation import EntryLine, Evaluation, Link, Reason
 from record.state.measures import MeasureLine
 from record.state.quotes import PROBLEMS, QuotedNumber, listed
-from record.store import graph
 from record.store import runs as stored
 from record.worker.outcome import Expectation
 
@@ -98,20 +96,14 @@ def steps_of(evaluation: Evaluation, ids: list[str]) -> list[Step]:
             expectations=tuple(found),
             measures=tuple(measured.get(view.run or "", ())),
         )
-    stands_on: dict[str, dict[str, graph.Edge]] = defaultdict(dict)
-    for edge in evaluation.aimed:
-        if evaluation.vocabulary.link(edge.type).role == "argues":
-            stands_on[edge.target][edge.source] = edge
-    for edge in evaluation.needs:
-        stands_on[edge.source][edge.target] = edge
 
     def step(id: str) -> Step:
         line, node = evaluation.line(id), evaluation.nodes.get(id)
         if node is None:
             return Step(**vars(line), checks=[], premises=[], objections=[], reworded=False)
-        premises = []
-        for other in evaluation.in_order(stands_on[id]):
-            edge, argument = stands_on[id][other], other not in node.premises
+        premises, links = [], evaluation.links_down.get(id, {})
+        for other in evaluation.in_order(links):
+            edge, argument = links[other], other not in node.premises
             counts = not argument or other == evaluation.verdicts[id].argument
             reworded = (other, other) in node.reworded
             doubted = reworded or evaluation.standing(other) in DOUBTED

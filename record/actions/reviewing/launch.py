@@ -1,16 +1,13 @@
 """Start jobs, here or on a cluster, and store a review's runs as they finish."""
 
-import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from record.actions.reviewing.recorder import NewRun, Recorder
-from record.errors import RecordError
+from record.actions.running import insist_on_dask, local_slots
 from record.project import Project
-from record.support.interpreter import interpreter
 from record.worker.job import Job
 
 if TYPE_CHECKING:
@@ -52,18 +49,12 @@ class Launcher:
 
     @contextmanager
     def _on_cluster(self, address: str, jobs: Sequence[Job]) -> Iterator["Runner"]:
-        if not find_spec("distributed"):
-            raise RecordError(
-                "--cluster needs Dask. In your clone of claim-record: pip install '.[cluster]'",
-                code="missing-extra",
-                extra="cluster",
-            )
+        insist_on_dask()
         from record.runner.cluster.client import ClusterRunner
         from record.runner.cluster.payload import Payload
 
         settings = self._project.settings
-        python = interpreter(self._project.root, settings.python)
-        payload = Payload(jobs[0].root, jobs[0].tree, python, settings.interpreters)
+        payload = Payload(jobs[0].root, jobs[0].tree, self._project.python, settings.interpreters)
         with closing(ClusterRunner(address, settings.cluster_wait, self._slots)) as runner:
             runner.start(jobs, payload)
             yield runner
@@ -72,9 +63,7 @@ class Launcher:
 def local_runner(project: Project, slots: int | None) -> "LocalRunner":
     from record.runner.local import LocalRunner
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    python = interpreter(project.root, project.settings.python)
-    return LocalRunner(python, str(project.root), slots or project.settings.jobs or cores or 1)
+    return LocalRunner(project.python, str(project.root), local_slots(project, slots))
 
 
 def collect(

@@ -54,7 +54,7 @@ def _look(
     checks: Checks, refs: Collection[str], states: Collection[str]
 ) -> dict[str, tuple[list[Item], list[Item], bool]]:
     """Of each explaining run: its changed inputs, all its inputs, and whether an import failed."""
-    ids = {r: RunStamp.read(checks.stamps[r]).run for r in refs if checks.states[r] in states}
+    ids = {r: checks.run_id(r) for r in refs if checks.states[r] in states}
     values = runs.load(checks.db, ids.values()) if ids else {}
     documents = documents_of(checks, values.values())
     return {

@@ -3,23 +3,22 @@
 from collections.abc import Sequence
 from contextlib import closing
 
-from record.actions import drafting
+from record.actions import drafting, running
 from record.actions.editing.attach import runnable_ref
 from record.actions.review_lock import review_lock
 from record.actions.reviewing import Observer
 from record.actions.reviewing.launch import Launcher
-from record.actions.reviewing.needs import Needs, Step, needs_of
+from record.actions.reviewing.needs import Step
 from record.actions.reviewing.provenance import Provenance
 from record.actions.reviewing.steps import Made, Maker
 from record.actions.reviewing.stray_files import doubt_stray_files
 from record.errors import NotFound, RecordError
-from record.project import Place, Project
+from record.project import Project
 from record.rules.run import Making
-from record.state.checks import Checks
 from record.state.lineage import Lineage, MadeFile, Outdated
 from record.state.resolve import file_name
-from record.store import made
 from record.store.draft import now
+from record.support.files import Place
 from record.support.text import canonical
 from record.worker import fingerprint as fp
 
@@ -37,6 +36,7 @@ def make(
     Checks that read what it wrote inherit its inputs, and a review runs it again when they change.
     It keeps the seed of its first run, so that making a file again gives the same file.
     """
+    running.refuse_bad(seed=seed)
     step, observer = Step(runnable_ref(project, script), tuple(args)), observer or Observer()
     with (
         review_lock(project, observer.waiting),
@@ -45,10 +45,10 @@ def make(
     ):
         doubt_stray_files(project)
         maker = Maker(project, launcher, observer)
-        maker.run(step, _last_run(project, step)[0], asked=True, seed=seed)
+        maker.run(step, _last_making(project, step), asked=True, seed=seed)
         # Only a run shows what a step reads, and it may have met files that are out of date.
-        last, needs = _last_run(project, step)
-        if maker.meet(needs) and maker.done[-1].ok:
+        last = _last_making(project, step)
+        if maker.meet(maker.needs(step, last)) and maker.done[-1].ok:
             maker.run(step, last, seed=seed)
     result = [each for each in maker.done if (each.ref, tuple(each.args)) == step][-1]
     result.warnings += maker.warnings
@@ -61,7 +61,7 @@ def describe_file(project: Project, path: Place) -> MadeFile:
     """How a file was made, and whether it is current."""
     name = file_name(project, path)
     with project.reading() as db:
-        return _described(Checks(project, db, ()).lineage, name)
+        return _described(Lineage(project, db), name)
 
 
 def confirm_file(project: Project, path: Place, *, reason: str) -> MadeFile:
@@ -70,7 +70,7 @@ def confirm_file(project: Project, path: Place, *, reason: str) -> MadeFile:
         raise RecordError("Say with --reason why the file is still right.", code="reason-needed")
     name = file_name(project, path)
     with project.writing(f"vouch for {name}: {reason}") as draft:
-        lineage = Checks(project, draft.db, ()).lineage
+        lineage = Lineage(project, draft.db)
         file = _described(lineage, name)
         if not (outdated := lineage.outdated(name)):
             raise RecordError(
@@ -99,15 +99,13 @@ def _described(lineage: Lineage, name: str) -> MadeFile:
     return file
 
 
-def _last_run(project: Project, step: Step) -> tuple[Making | None, Needs]:
-    """A making from the step's last run, and what of all that it read is not current."""
+def _last_making(project: Project, step: Step) -> Making | None:
+    """One from the step's last run."""
     with project.reading() as db:
-        lineage = Checks(project, db, ()).lineage
-        lineage.load(paths := made.all_paths(db))
-        makings = (making for path in paths for making in lineage.makings(path))
-        own = [m for m in makings if m["step"] and m["hash"] != "folder" and Step.of(m) == step]
-        last = max(reversed(own), key=lambda making: making["time"], default=None)
-        return last, needs_of(lineage, step, lineage.inputs(last) if last else ())
+        lineage = Lineage(project, db)
+        makings = (m for path in lineage.all_paths() for m in lineage.file_makings(path))
+        own = [making for making in makings if making["step"] and Step.of(making) == step]
+    return max(reversed(own), key=lambda making: making["time"], default=None)
 
 
 def _outdated_chain(lineage: Lineage, outdated: Outdated) -> list[Outdated]:

@@ -49,7 +49,7 @@ def needs_of(lineage: Lineage, reader: Step, inputs: Manifest) -> Needs:
     caches = {path for kind, path, _ in inputs if kind.startswith(fp.CACHE)}
     lineage.load(paths)
     for path in paths:
-        makings = [making for making in lineage.makings(path) if making["hash"] != "folder"]
+        makings = lineage.file_makings(path)
         outdated = lineage.outdated(path) if makings else None
         is_missing = bool(makings) and lineage.workspace.fingerprint(fp.DATA, path) == fp.ABSENT
         if not (outdated or (is_missing and path not in caches)):

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from record.actions import drafting
 from record.actions.reviewing.needs import Step
 from record.project import Project
-from record.rules.evidence_facts import MADE
 from record.rules.options import RunOptions
 from record.rules.run import Environment, Making
+from record.rules.subjects import MADE
 from record.state.lineage import Lineage
 from record.state.workspace import Item, Workspace, python_kind
 from record.store.draft import Draft
-from record.support.interpreter import interpreter
 from record.support.text import canonical
 from record.worker import fingerprint as fp
 from record.worker.watch.inputs import AMENDED, CACHED
@@ -23,14 +22,14 @@ from record.worker.watch.places import is_within
 if TYPE_CHECKING:
     from record.runner.result import Finished
 
-_CACHED_RESULT = re.compile(
+NAMED_AS_CACHE = re.compile(
     r"(^|/)joblib/.*/output\.pkl$|^(?![/~]|\.\./).*(?<![a-z])cached?(?![a-z])", re.IGNORECASE
 )
 """One of joblib's, or a file of the project that says so in its path."""
 _NO_HASH = (fp.ABSENT, fp.CHANGED, fp.UNREADABLE)
 
 
-class Stored(NamedTuple):
+class StoredJob(NamedTuple):
     fields: dict[str, Any]
     """Those that a `StoredRun` and a `Making` share."""
     inputs: list[Item]
@@ -41,8 +40,7 @@ class Provenance:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._python = interpreter(project.root, project.settings.python)
-        self._code = Workspace(project.root, self._python)
+        self._code = Workspace.of(project)
         token = project.local / "checkout"
         if not token.exists() or not token.read_text():
             project.local.mkdir(exist_ok=True)
@@ -52,7 +50,7 @@ class Provenance:
 
     def begin(self, draft: Draft, batch: "list[Finished]") -> None:
         self._draft = draft
-        self.lineage = Lineage(self._project, draft.db, Workspace(self._project.root, self._python))
+        self.lineage = Lineage(self._project, draft.db)
         self.lineage.load(path for each in batch for _, path, *_ in each.result.inputs)
         self._fresh = {path: how for each in batch for path, _, how in each.result.outputs}
         self._environments: list[tuple[object, str]] = []
@@ -61,7 +59,7 @@ class Provenance:
             self._code.software.remember(version, list(folders))
             self._remembered = True
 
-    def store(self, finished: "Finished", options: RunOptions, *, step: bool) -> Stored:
+    def store(self, finished: "Finished", options: RunOptions, *, step: bool) -> StoredJob:
         """Keep a job's inputs and environment, and remember how its outputs were made."""
         job, result, draft = finished.job, finished.result, self._draft
         outputs = {path: (hash, how) for path, hash, how in result.outputs}
@@ -88,7 +86,7 @@ class Provenance:
         for path, hash in () if finished.cluster else self._foreign_caches(inputs, outputs):
             unknown = {"hash": hash, "how": CACHED, "step": False, "unfinished": True}
             self.add_making(draft, path, {**fields, **unknown})
-        return Stored(fields, inputs)
+        return StoredJob(fields, inputs)
 
     @staticmethod
     def add_making(draft: Draft, path: str, making: "Making | dict[str, Any]") -> None:
@@ -131,7 +129,7 @@ class Provenance:
     ) -> Iterator[tuple[str, str]]:
         """The cached results that were read, and that no run on record had stored."""
         for kind, path, value in inputs:
-            is_cache = kind == fp.DATA and value not in _NO_HASH and _CACHED_RESULT.search(path)
+            is_cache = kind == fp.DATA and value not in _NO_HASH and NAMED_AS_CACHE.search(path)
             if is_cache and path not in outputs and path not in self._fresh:
                 makings = self.lineage.makings(path)
                 if not any(making["hash"] == value or making["step"] for making in makings):

@@ -4,17 +4,16 @@ import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from record.actions import drafting
 from record.actions.reviewing.provenance import Provenance
 from record.actions.reviewing.run_texts import RunTexts
 from record.project import Project
 from record.rules import loosening
-from record.rules.change import BASELINES, RUNS
-from record.rules.evidence_facts import CLEARED, WEAKENED
 from record.rules.options import RunOptions
-from record.rules.run import Results
+from record.rules.subjects import BASELINES, CLEARED, RUNS, WEAKENED
+from record.runner.result import Finished, FreshRun
 from record.state import redact
 from record.state.failures import FailedRun
 from record.store import review_history, runs
@@ -22,26 +21,14 @@ from record.store.draft import Draft, now
 from record.support import git
 from record.support.text import canonical
 from record.worker import fingerprint as fp
-from record.worker.outcome import Control, Expectation, Measure, Outcome, blind_controls
-
-if TYPE_CHECKING:
-    from record.runner.result import Finished
-
+from record.worker.outcome import blind_controls
 
 _LONGEST_WAIT = 5
 
 
 @dataclass
-class NewRun:
+class NewRun(FreshRun):
     id: str
-    ref: str
-    outcome: Outcome
-    seed: int
-    duration: float
-    reason: str
-    expectations: list[Expectation]
-    controls: list[Control]
-    measures: list[Measure]
 
 
 class Recorder:
@@ -71,20 +58,10 @@ class Recorder:
             self._commit = git.commit(self._project.root)
             self._provenance = Provenance(self._project)
 
-    def take(self, finished: "Finished") -> NewRun:
-        id, job, result = drafting.new_id(12), finished.job, finished.result
+    def take(self, finished: Finished) -> NewRun:
+        id = drafting.new_id(12)
         self._pending[id] = finished
-        return NewRun(
-            id=id,
-            ref=job.ref,
-            outcome=result.outcome,
-            seed=job.seed,
-            duration=round(result.duration, 4),
-            reason=result.reason,
-            expectations=list(result.expectations),
-            controls=list(result.controls),
-            measures=list(result.measures),
-        )
+        return NewRun.of(finished, id=id)
 
     def store(self, *, last: bool = False) -> None:
         """Store the runs that have been taken. Unless it is the `last` call, some may wait."""
@@ -110,7 +87,7 @@ class Recorder:
         if self.baselines:
             draft.add(BASELINES, self.id, self.baselines)
 
-    def _may_wait(self, finished: "Finished") -> bool:
+    def _may_wait(self, finished: Finished) -> bool:
         """Whether it met a folder that another check may just have made, and not yet reported."""
         began = datetime.fromisoformat(self._began).timestamp()
         folders = (
@@ -121,7 +98,7 @@ class Recorder:
         is_soon = time.time() < finished.result.began + finished.result.duration + _LONGEST_WAIT
         return is_soon and any(each.is_dir() and each.stat().st_ctime >= began for each in folders)
 
-    def _add_runs(self, draft: Draft, batch: Mapping[str, "Finished"]) -> None:
+    def _add_runs(self, draft: Draft, batch: Mapping[str, Finished]) -> None:
         assert self._provenance
         self._provenance.begin(draft, list(batch.values()))
         kept = self._texts.keep_all(draft, batch)
@@ -136,7 +113,7 @@ class Recorder:
                 value["clears"] = cleared
             draft.add(RUNS, id, value)
 
-    def _value(self, draft: Draft, finished: "Finished", dirty: set[str]) -> dict[str, Any]:
+    def _value(self, draft: Draft, finished: Finished, dirty: set[str]) -> dict[str, Any]:
         assert self._provenance
         job, result = finished.job, finished.result
         fields, inputs = self._provenance.store(finished, self.options[job.ref], step=False)
@@ -170,20 +147,14 @@ class Recorder:
         }
         return value | {key: given for key, given in seldom.items() if given}
 
-    def _clear(self, draft: Draft, id: str, finished: "Finished") -> list[str]:
+    def _clear(self, draft: Draft, id: str, finished: Finished) -> list[str]:
         """Clear the failures on a pass's seed, and say so if it passed by asking for less."""
         job, result = finished.job, finished.result
         failures = self.clearing.pop((job.ref, job.seed), []) if result.outcome == "passed" else []
         if not failures:
             return []
         earlier = redact.results(draft.db, {each.id: each.run for each in failures})
-        passed = Results(
-            reason=result.reason,
-            about=result.about,
-            expectations=list(result.expectations),
-            controls=list(result.controls),
-            measures=list(result.measures),
-        )
+        passed = result.results()
         judging = self.options[job.ref]._replace(data=()).fingerprint(())
         weakened = [
             each
@@ -199,6 +170,6 @@ class Recorder:
         return [each.id for each in failures]
 
 
-def _files_read(batch: Collection["Finished"]) -> set[str]:
+def _files_read(batch: Collection[Finished]) -> set[str]:
     inputs = (item for finished in batch for item in finished.result.inputs)
     return {path for kind, path, *_ in inputs if kind in (fp.SOURCE, fp.DATA)}

@@ -1,11 +1,13 @@
 """Keep the files that must make way for a run, in .record/replaced, so that none is lost."""
 
+import filecmp
 import os
 import shutil
 import time
 from collections.abc import Iterable, Mapping
 
-from record.project import Place, Project
+from record.project import Project
+from record.support.files import Place
 
 
 class Replaced:
@@ -27,6 +29,15 @@ class Replaced:
             self._kept[name] = folder + os.path.normpath("/" + name).replace("//", "/")
             transfer(path, self._kept[name], copy=copy)
         return os.path.relpath(folder, self._project.root)
+
+    def made_otherwise(self, names: Iterable[str]) -> dict[str, str]:
+        """Where each of these files is kept that was set aside, and has come back different."""
+        now = {name: self._project.root / name for name in names if name in self._kept}
+        return {
+            name: self._kept[name]
+            for name, path in now.items()
+            if path.is_file() and not filecmp.cmp(path, self._kept[name], shallow=False)
+        }
 
     def put_back(self, names: Iterable[str]) -> list[str]:
         """Restore those of these files that were set aside and not made again, and name them."""

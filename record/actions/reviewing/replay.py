@@ -16,14 +16,14 @@ from record.rules.options import RunOptions
 from record.rules.run import Results
 from record.runner.jobs import jobs_for
 from record.runner.result import Result
-from record.runner.scratch import Content, Copy, Item, Layout, Scratch, StandIn, place
+from record.runner.scratch import Scratch
+from record.runner.scratch_copy import Content, Copy, Item, Layout, StandIn, place
 from record.state import describe_changes, resolve, runs
-from record.state.checks import Checks
+from record.state.lineage import Lineage
 from record.state.runs import Input, Run
 from record.store import runs as stored
 from record.store import texts
 from record.support import git
-from record.support.interpreter import interpreter
 from record.support.text import some
 from record.worker.check_ref import CheckRef
 from record.worker.fingerprint import ABSENT, fingerprint
@@ -67,7 +67,7 @@ def replay(project: Project, run: str, *, rebuild: bool = False) -> Replay:
                 run=old.id,
             )
         options = RunOptions(**stored.load(db, [old.id])[old.id].get("terms", {}))
-        lineage = Checks(project, db, ()).lineage
+        lineage = Lineage(project, db)
         behind = scratch_layouts.behind_caches(str(project.root), old.inputs, lineage)
         contents = texts.contents(db, [each.text for each in old.inputs + behind if each.text])
     [job] = jobs_for(project, {old.ref: options}, old.seed)
@@ -84,13 +84,14 @@ def replay(project: Project, run: str, *, rebuild: bool = False) -> Replay:
     )
     if job.interpreter:
         layout = scratch_layouts.top_folders(job.root) | layout
-    python = interpreter(project.root, project.settings.python)
+    python = project.python
     unmatched: list[str] = []
     if rebuild:
         python, unmatched = _rebuilt(old, python)
     with closing(Scratch(python, job.root)) as scratch:
         job = job._replace(kind=_kind(old, scratch.root_with(layout)))
-        new, platform, _ = scratch.run(job, layout)
+        finished = scratch.run(job, layout).finished
+    new = finished.result
     differences = _number_changes(old, new) + _other_error(old, new)
     if differences and (lacking := _unrecorded_files(job.root, old, new, layout)):
         raise RecordError(
@@ -101,7 +102,7 @@ def replay(project: Project, run: str, *, rebuild: bool = False) -> Replay:
             run=old.id,
             path=lacking[0],
         )
-    environment = runs.environment_changes(old, new.versions, platform)
+    environment = runs.environment_changes(old, new.versions, finished.platform)
     environment += _input_changes(old, new)
     return Replay(
         run=old.id,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from record.actions import drafting, privacy
+from record.actions import drafting, privacy, running
 from record.actions.importing import following
 from record.actions.review_lock import review_lock
 from record.actions.reviewing import Observer, standing_changes
@@ -98,7 +98,8 @@ def review(
     overdue `within` the time until the next review. `repeat` runs each check on that many fresh
     seeds. `write` adds the dated notes to the entries' followed files.
     """
-    _refuse_bad_options(due, within, seed, repeat, jobs, cluster)
+    running.refuse_bad(seed=seed, jobs=jobs, cluster=cluster)
+    _refuse_bad_options(due, within, seed, repeat)
     ahead = 0 if within is None else interval(within)
     choice = _Choice(codes, changed and not due, ahead if due else None)
     observer, note = observer or Observer(), drafting.prose(note, "note")
@@ -160,25 +161,14 @@ class _Choice(NamedTuple):
     due_within: float | None
 
 
-def _refuse_bad_options(
-    due: bool,
-    within: str | None,
-    seed: int | None,
-    repeat: int,
-    jobs: int | None,
-    cluster: str | None,
-) -> None:
+def _refuse_bad_options(due: bool, within: str | None, seed: int | None, repeat: int) -> None:
     problem = ""
-    if (seed is not None and not 0 <= seed < 2**63) or (jobs is not None and jobs < 1):
-        problem = "The seed must be from 0 to 2^63 - 1, and --jobs at least 1."
-    elif not 1 <= repeat <= MOST_REPEATS:
+    if not 1 <= repeat <= MOST_REPEATS:
         problem = f"--repeat must be from 1 to {MOST_REPEATS:,}."
     elif repeat > 1 and seed is not None:
         problem = "--repeat draws fresh seeds. Leave out --seed."
     elif within is not None and not due:
         problem = "--within says how far --due looks ahead. Add --due."
-    elif cluster is not None and not cluster.strip():
-        problem = "--cluster needs a scheduler's address, such as tcp://127.0.0.1:8786."
     if problem:
         raise RecordError(problem, code="bad-option")
 
@@ -245,7 +235,7 @@ def _write_words(project: Project, named: set[str], checked: set[str], words: st
 
 def _conclude(
     result: Review, evaluation: Evaluation, scope: Sequence[str], recorder: Recorder, describe: bool
-) -> tuple[standing_changes.Found, list[CheckView]]:
+) -> tuple[standing_changes.ChangesByEntry, list[CheckView]]:
     """Fill in the result. Returns the changes of standing, and the trouble as others may see it."""
     found = standing_changes.find(evaluation, recorder.baselines)
     result.changes = [shift for shift, _ in found.values()]

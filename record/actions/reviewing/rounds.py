@@ -12,10 +12,11 @@ from sqlalchemy import Connection
 from record.actions.reviewing import Observer
 from record.actions.reviewing.launch import Launcher, collect
 from record.actions.reviewing.needs import Needs, Step, needs_of
+from record.actions.reviewing.provenance import NAMED_AS_CACHE
 from record.actions.reviewing.recorder import NewRun, Recorder
 from record.actions.reviewing.steps import Maker
 from record.project import Project
-from record.rules.check_state import REFUTED
+from record.rules.check_state import REFUTED, RunStamp
 from record.runner.jobs import fresh_seed, jobs_for
 from record.state.checks import Checks
 from record.state.lineage import make_command
@@ -43,6 +44,8 @@ class Rounds:
         self._needs: dict[str, Needs] = {}
         self._cleared: dict[str, set[str]] = {}
         """By check, the caches that were set aside for it."""
+        self._had_passed: set[str] = set()
+        """The checks whose last run was a pass, until what they made anew has been looked at."""
         self._began = datetime.now().astimezone().replace(microsecond=0)
         self._detached: set[str] = set()
         self._redone: set[str] = set()
@@ -91,6 +94,7 @@ class Rounds:
             finished = collect(runner, self._recorder, len(jobs), self._observer.progressed)
         self.runs += finished
         self._passed.update((run.ref, run.seed) for run in finished if run.outcome == "passed")
+        self._look_for_baselines(jobs, finished)
         outcomes = {run.ref: run.outcome for run in finished}
         self.maker.put_back(
             path
@@ -107,6 +111,18 @@ class Rounds:
                 outcomes[ref] == "passed" or (outcomes[ref] == "failed" and asked)
             ):
                 del self._retries[ref]
+
+    def _look_for_baselines(self, jobs: Sequence[Job], finished: Sequence[NewRun]) -> None:
+        """Among the files that were set aside as caches, for checks that have now passed."""
+        for run in finished:
+            if run.ref in self._had_passed and run.outcome == "passed":
+                self._had_passed.remove(run.ref)
+                unsure = [p for p in self._cleared.get(run.ref, ()) if not NAMED_AS_CACHE.search(p)]
+                if old_files := self.maker.replaced.made_otherwise(unsure):
+                    from record.actions.reviewing.baselines import doubt_if_self_compared
+
+                    job = next(j for j in jobs if (j.ref, j.seed) == (run.ref, run.seed))
+                    doubt_if_self_compared(self._project, job, run, old_files)
 
     def _seeded(self, job: Job) -> list[Job]:
         if retries := self._retries[job.ref]:
@@ -182,6 +198,9 @@ class Rounds:
         if not checks.lineage.is_empty:
             for ref, inputs in checks.latest_inputs(refs).items():
                 self._needs[ref] = needs_of(checks.lineage, Step(ref, ()), inputs)
+                last = RunStamp.read(checks.stamps[ref])
+                if self._needs[ref].caches and last.outcome == "passed":
+                    self._had_passed.add(ref)
 
     def _checks(self, db: Connection, refs: Collection[str]) -> Checks:
         attachments = graph.attached(db, refs=refs)

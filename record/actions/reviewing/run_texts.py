@@ -9,7 +9,6 @@ from record.actions import privacy
 from record.actions.private_inputs import PrivateInputs
 from record.project import Project
 from record.rules import withholding
-from record.rules.run import Results
 from record.store import private_runs, texts
 from record.store.draft import Draft
 from record.store.private_runs import SharedTexts, TextNames, Waiting
@@ -17,7 +16,7 @@ from record.support.text import canonical
 from record.worker.fingerprint import SOURCE, digest
 
 if TYPE_CHECKING:
-    from record.runner.result import Finished, Result
+    from record.runner.result import Finished
 
 _MOST_CAUSES = 5
 
@@ -67,7 +66,7 @@ class RunTexts:
         result = finished.result
         files = self._private.files(result.inputs)
         sources = _keep_files(draft, unshared, finished, files)
-        results = _results(result)
+        results = result.results()
         document, output = canonical(results).encode(), result.output.encode(errors="replace")
         variables = self._private.variables(result.inputs, document + output, sources)
 
@@ -110,13 +109,3 @@ def _keep_files(
             if kind == SOURCE:
                 sources.append(content)
     return sources
-
-
-def _results(result: "Result") -> Results:
-    return Results(
-        reason=result.reason,
-        about=result.about,
-        expectations=list(result.expectations),
-        controls=list(result.controls),
-        measures=list(result.measures),
-    )

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from record.actions.reviewing.machine_only import local_trouble
-from record.rules.change import SHIFTS
 from record.rules.check_state import STATES, RunStamp
 from record.rules.standing import TROUBLE
+from record.rules.subjects import SHIFTS
 from record.state.evaluation import Evaluation, Reason
 from record.store import history, runs
 from record.store.draft import Draft
@@ -26,7 +26,7 @@ class StandingChange:
     """No review had moved this entry before, so a rise is not a recovery."""
 
 
-Found = dict[str, tuple[StandingChange, dict[str, Any]]]
+ChangesByEntry = dict[str, tuple[StandingChange, dict[str, Any]]]
 """Each entry whose standing has changed, with the fact that records it."""
 
 
@@ -37,7 +37,7 @@ def unseen(evaluation: Evaluation) -> dict[str, str]:
     return {id: evaluation.standing(id) for id in _same_everywhere(evaluation, new)}
 
 
-def find(evaluation: Evaluation, baselines: Mapping[str, str]) -> Found:
+def find(evaluation: Evaluation, baselines: Mapping[str, str]) -> ChangesByEntry:
     last = {id: (standing, True) for id, standing in baselines.items()}
     last.update(runs.last_standings(evaluation.db, evaluation.scope))
     moved = [id for id in evaluation.nodes if id in last and last[id][0] != evaluation.standing(id)]
@@ -73,7 +73,7 @@ def _same_everywhere(evaluation: Evaluation, ids: Sequence[str]) -> list[str]:
     return [id for id in ids if refs.get(id) not in local]
 
 
-def store(draft: Draft, review: str, found: Found) -> None:
+def store(draft: Draft, review: str, found: ChangesByEntry) -> None:
     for id, (_, value) in found.items():
         draft.add(SHIFTS + id, review, value)
 

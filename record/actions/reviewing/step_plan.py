@@ -3,13 +3,10 @@
 import os
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection
-
 from record.actions.reviewing.needs import Step
 from record.project import Project
 from record.rules.run import Making
 from record.state.lineage import Lineage, Outdated, make_command
-from record.store import made
 from record.support.text import some
 from record.worker import fingerprint as fp
 from record.worker.check_ref import CheckRef
@@ -31,13 +28,10 @@ class StepPlan:
     """Why it must not run unless somebody asks for it."""
 
 
-def plan_step(
-    project: Project, db: Connection, lineage: Lineage, step: Step, *, asked: bool
-) -> StepPlan:
+def plan_step(project: Project, lineage: Lineage, step: Step, *, asked: bool) -> StepPlan:
     plan = StepPlan()
-    lineage.load(paths := made.all_paths(db))
-    for path in paths:
-        makings = [making for making in lineage.makings(path) if making["hash"] != "folder"]
+    for path in lineage.all_paths():
+        makings = lineage.file_makings(path)
         if not any(making["step"] and step.made(making) for making in makings):
             continue
         history, outdated = lineage.history(path), lineage.outdated(path)

@@ -13,13 +13,13 @@ from record.actions.reviewing.needs import Needs, Step, needs_of
 from record.actions.reviewing.provenance import Provenance
 from record.actions.reviewing.replaced import Replaced, transfer
 from record.actions.reviewing.step_plan import StepPlan, plan_step
-from record.project import Place, Project
+from record.project import Project
 from record.rules.options import RunOptions
 from record.rules.run import Making
 from record.runner.jobs import jobs_for
-from record.state.checks import Checks
-from record.state.lineage import versions_read
+from record.state.lineage import Lineage, versions_read
 from record.support import git
+from record.support.files import Place
 from record.support.text import count, some
 from record.worker import fingerprint as fp
 
@@ -54,11 +54,17 @@ class Maker:
         self.done: list[Made] = []
         self.warnings: list[str] = []
         self._project, self._launcher, self._observer = project, launcher, observer
-        self._replaced = Replaced(project)
+        self.replaced = Replaced(project)
         self._tried: set[Step] = set()
         self._stuck: set[Step] = set()
         """The steps that failed or could not be run."""
         self._tried_caches: set[str] = set()
+
+    def needs(self, step: Step, making: Making | None) -> Needs:
+        """What is not current among all that a step read, in the run behind this making."""
+        with self._project.reading() as db:
+            lineage = Lineage(self._project, db)
+            return needs_of(lineage, step, lineage.inputs(making) if making else ())
 
     def meet(self, needs: Needs) -> bool:
         """Set aside these caches, and run these steps. Returns whether any file was touched."""
@@ -73,7 +79,7 @@ class Maker:
 
     def put_back(self, caches: Iterable[str]) -> None:
         """Restore what was set aside for a check that then could not run to its end."""
-        if restored := self._replaced.put_back(caches):
+        if restored := self.replaced.put_back(caches):
             self.warnings.append(
                 f"{some(restored)} was not made again, and has been put back. Make it with"
                 " `record make SCRIPT`, or vouch for it with `record confirm --file`."
@@ -96,14 +102,10 @@ class Maker:
         Unless it was `asked` for, it is left alone where running it could do harm.
         """
         self._tried.add(step)
-        with self._project.reading() as db:
-            lineage = Checks(self._project, db, ()).lineage
-            needs = needs_of(lineage, step, lineage.inputs(making) if making else ())
+        needs = self.needs(step, making)
         has_met = self.meet(needs)
         with self._project.reading() as db:
-            plan = plan_step(
-                self._project, db, Checks(self._project, db, ()).lineage, step, asked=asked
-            )
+            plan = plan_step(self._project, Lineage(self._project, db), step, asked=asked)
         if unless_current and has_met and not (plan.cause or plan.obstacle):
             return  # What it reads came out as before.
         if not asked and plan.obstacle:
@@ -127,7 +129,7 @@ class Maker:
     def _execute(self, step: Step, seed: int | None, plan: StepPlan) -> None:
         options = RunOptions(exit_only=True, args=list(step.args))
         [job] = jobs_for(self._project, {step.ref: options}, seed)
-        job = job._replace(timeout=_NO_DEADLINE, backups=self._replaced.new_folder())
+        job = job._replace(timeout=_NO_DEADLINE, backups=self.replaced.new_folder())
         for name in plan.to_clear:
             path = os.path.normpath(self._project.root / name)
             if os.path.exists(path):  # It may have gone under another name.
@@ -179,7 +181,7 @@ class Maker:
         replaced = {copy.removeprefix(backups).removeprefix(root): copy for copy in copies}
         if completed and replaced:
             with self._project.reading() as db:
-                lineage = Checks(self._project, db, ()).lineage
+                lineage = Lineage(self._project, db)
                 lineage.load(replaced)
                 by_hand: dict[str, Place] = {}
                 left_over: dict[str, Place] = {}
@@ -193,7 +195,7 @@ class Maker:
                         by_hand[name] = copy
             self._keep(by_hand)
             if left_over:
-                folder = self._replaced.set_aside(left_over)
+                folder = self.replaced.set_aside(left_over)
                 self.warnings.append(
                     f"What earlier runs left in {some(list(left_over))} went to {folder}."
                 )
@@ -208,7 +210,7 @@ class Maker:
 
     def _keep(self, files: Mapping[str, Place], *, copy: bool = False) -> None:
         if files:
-            folder = self._replaced.set_aside(files, copy=copy)
+            folder = self.replaced.set_aside(files, copy=copy)
             self.warnings.append(
                 f"No run had made {some(list(files))} as it was, so a copy is kept in {folder}."
             )
@@ -224,7 +226,7 @@ class Maker:
                 " Delete it if it is a cache, or else vouch for it with `record confirm --file`."
             )
         if present := [path for path in present if path not in baselines]:
-            folder = self._replaced.set_aside({path: self._project.root / path for path in present})
+            folder = self.replaced.set_aside({path: self._project.root / path for path in present})
             self.warnings.append(
                 f"{count(len(present), 'cached file')} ({some(present, 2)}) went to {folder},"
                 f" being out of date: {caches[present[0]]}."

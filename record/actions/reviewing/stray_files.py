@@ -10,7 +10,6 @@ from typing import Any
 
 from record.actions.reviewing.provenance import Provenance
 from record.project import Project
-from record.state.checks import Checks
 from record.state.lineage import Lineage
 from record.store.draft import now
 from record.support.files import write_whole
@@ -25,7 +24,7 @@ def doubt_stray_files(project: Project) -> None:
     if not writers:
         return
     with project.reading() as db:
-        lineage = Checks(project, db, ()).lineage
+        lineage = Lineage(project, db)
         lineage.load(writers)
         strays = {
             name: m for name, job in writers.items() if (m := _unknown_making(lineage, name, job))

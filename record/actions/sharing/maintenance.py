@@ -9,12 +9,13 @@ from sqlalchemy import Connection
 from record.actions import drafting
 from record.actions.sharing.sync import check_journal
 from record.errors import DamagedStore, NotFound, RecordError, StoreError
-from record.project import Place, Project
+from record.project import Project
 from record.rules import fact_keys, redaction, rewording
-from record.rules.change import FORGOTTEN, REDACTED
 from record.rules.graphs import reach
+from record.rules.subjects import FORGOTTEN, REDACTED
 from record.store import filing, forgetting, history, index, lookup, provisional, runs, texts
 from record.store.draft import Draft
+from record.support.files import Place
 from record.support.limits import MOST_FILE
 from record.worker.fingerprint import digest
 

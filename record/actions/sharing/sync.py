@@ -7,11 +7,12 @@ from sqlalchemy import Connection
 
 from record.actions import privacy
 from record.errors import RecordError
-from record.project import MACHINE_LOCAL, Project
+from record.project import Project
 from record.rules import fact_keys
 from record.store import catch_up, filing, forgetting, history, lookup, private_runs, provisional
 from record.store.journal import Journal
 from record.store.renumbering import Renumbered
+from record.store.store_file import MACHINE_LOCAL
 from record.support import git
 from record.support.local_state import HashCache
 

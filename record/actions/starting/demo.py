@@ -4,9 +4,10 @@ from pathlib import Path
 
 from record.actions.importing.import_files import import_
 from record.errors import RecordError
-from record.project import Place, Project, create
+from record.project import Project
+from record.project_folder import create
 from record.support import bundled
-from record.support.files import inside, write_whole
+from record.support.files import Place, inside, write_whole
 from record.support.text import some
 
 _MARK = ".record/demo"

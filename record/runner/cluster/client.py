@@ -125,7 +125,7 @@ class ClusterRunner:
             load = self._waiting.popleft()
             for path in load.files - self._files.keys():
                 file = read_file(path)
-                self._files[path] = file and self._submit("file", task.hold, *file)
+                self._files[path] = file and self._submit("file", task.hold, file.data)
             files = {path: self._files[path] for path in load.files}
             # Dask searches arguments for tasks and futures, but leaves a partial's own alone.
             call = partial(task.run, self._review, task.VERSION, load.job, dict(load.outline))

@@ -15,8 +15,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from record.runner.cluster.mirror import File, Layout
 from record.runner.result import Finished
+from record.runner.scratch_copy import Content, Folder, Item, Layout, Link, StandIn
 from record.state.workspace import Workspace
 from record.support import git, local_state
 from record.support.interpreter import command
@@ -38,7 +38,7 @@ class Load:
 
     job: Job
     files: set[str] = field(default_factory=set)
-    outline: dict[str, str | None] = field(default_factory=dict)
+    outline: dict[str, Item] = field(default_factory=dict)
 
 
 class Payload:
@@ -76,11 +76,11 @@ class Payload:
             path = self._path(given)
             real, declared = os.path.realpath(path), given in result.declared
             name = self._name(path) if os.path.isabs(given) else given
-            loaded = real in load.files or self.common.get(real)
+            loaded = real in load.files or self._is_common(real)
             # A file that travelled and has been edited since makes the run stale, as it would here.
             travelled = loaded and kind in ("source", "data") and not os.path.isabs(given)
             here = seen if travelled else self._workspace.fingerprint(kind, name)
-            if here != seen and kind != "link":  # A link there leads into the mirror.
+            if here != seen and kind != "link":  # A link there leads into the scratch copy.
                 lacking[real], kept = (kind, name), None
                 self._supply(load, kind, path, declared)
             if real in load.files and (declared or kind == "source"):
@@ -110,11 +110,10 @@ class Payload:
             for path in _walk([self._root, *self.search])
             if path.lower().endswith(self._suffixes)
         }
-        layout: dict[str, File | str | None] = {}
-        layout |= _outline([self._root, *self._names, *sources.values()])
+        layout = _outline([self._root, *self._names, *sources.values()])
         # One that git ignores, such as a module of passwords, goes only if a check imports it.
         for name in sources.keys() - git.private_paths(Path(self._tree), sources):
-            layout[os.path.realpath(sources[name])] = read_file(sources[name])
+            layout[os.path.realpath(sources[name])] = read_file(sources[name]) or StandIn()
         return layout
 
     def _supply(self, load: Load, kind: str, path: str, declared: bool) -> None:
@@ -130,10 +129,14 @@ class Payload:
         """Load a file, or a folder with all that is in it."""
         real = os.path.realpath(path)
         self._sketch(load, [path])
-        if _can_travel(real) and not self.common.get(real):
+        if _can_travel(real) and not self._is_common(real):
             load.files.add(real)
         for inner in () if real in above else _listed(real):
             self._add(load, inner, {*above, real})
+
+    def _is_common(self, path: str) -> bool:
+        """Whether the file travels with every job."""
+        return isinstance(self.common.get(path), Content)
 
     def _sketch(self, load: Load, paths: Iterable[str]) -> None:
         load.outline |= {
@@ -181,9 +184,9 @@ class Payload:
         )
 
 
-def read_file(path: str) -> File | None:
+def read_file(path: str) -> Content | None:
     try:
-        return File(Path(path).read_bytes(), os.access(path, os.X_OK))
+        return Content(Path(path).read_bytes())
     except OSError:
         return None
 
@@ -200,17 +203,17 @@ def _listed(folder: str) -> list[str]:
     return [os.path.join(folder, name.rstrip("/")) for name in names]
 
 
-def _outline(paths: Iterable[str]) -> dict[str, str | None]:
+def _outline(paths: Iterable[str]) -> dict[str, Item]:
     """Those of the paths that exist, without their content, and the links on the way to them."""
-    outline: dict[str, str | None] = {}
+    outline: dict[str, Item] = {}
     for path in paths:
         real = os.path.realpath(path)
         if os.path.exists(real):
-            outline[os.path.join(real, "") if os.path.isdir(real) else real] = None
+            outline[real] = Folder() if os.path.isdir(real) else StandIn()
         while os.path.realpath(path) != path:
             above, name = os.path.split(path)
             if os.path.islink(path):
-                outline[os.path.join(os.path.realpath(above), name)] = os.path.realpath(path)
+                outline[os.path.join(os.path.realpath(above), name)] = Link(os.path.realpath(path))
             path = above
     return outline
 

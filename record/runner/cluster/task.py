@@ -1,20 +1,19 @@
-"""The task that a Dask worker runs: one job, in a mirror of the project, through a local runner."""
+"""The task that a Dask worker runs: one job, in a scratch copy of the project."""
 
 import os
-import shutil
 import sys
-import tempfile
 import threading
 import time
+from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any
 
 from distributed import Reschedule, get_worker
 
 from record.errors import RecordError
-from record.runner.cluster.mirror import File, Layout, Mirror
-from record.runner.local import LocalRunner
 from record.runner.result import Finished, Result
+from record.runner.scratch import Scratch, ScratchRun
+from record.runner.scratch_copy import Content, Layout
 from record.worker.job import Job
 
 VERSION = version("claim-record")
@@ -25,20 +24,14 @@ _POLL = 0.5
 
 
 class _Slot:
-    """A mirror and a warm worker process, which serve one job of a review at a time."""
+    """A scratch copy and a warm worker process, which serve one job of a review at a time."""
 
-    def __init__(self, review: str, root: str, scratch: str) -> None:
+    def __init__(self, review: str, root: str, parent: str) -> None:
         self.review = review
         self.task: str | None = None
         """The key of the Dask task that is using it."""
         self.last_used = time.monotonic()
-        self.mirror = Mirror(os.path.realpath(tempfile.mkdtemp(prefix="record-", dir=scratch)))
-        self.mirror.arrange({root + "/": None})
-        self.runner = LocalRunner(sys.executable, self.mirror.folder + root, 1)
-
-    def clear(self) -> None:
-        self.runner.close()
-        shutil.rmtree(self.mirror.folder, ignore_errors=True)
+        self.scratch = Scratch(sys.executable, root, parent)
 
 
 _slots: list[_Slot] = []
@@ -51,9 +44,8 @@ def run(
     job: Job,
     outline: Layout,
     common: Layout,
-    files: Layout,
-) -> tuple[Finished, list[str]]:
-    """Returns the run, and the stand-ins that it read."""
+    files: Mapping[str, Content | None],
+) -> ScratchRun:
     if wanted_version != VERSION:
         raise RecordError(
             f"The worker on {os.uname().nodename} has claim-record {VERSION}, and this is"
@@ -63,7 +55,9 @@ def run(
         )
     slot = _take(review, job.root)
     try:
-        return _run(slot, job, {**outline, **common, **files})
+        return _run(
+            slot, job, {**outline, **common, **{path: file for path, file in files.items() if file}}
+        )
     finally:
         with _lock:
             slot.task, slot.last_used = None, time.monotonic()
@@ -72,9 +66,9 @@ def run(
                 raise Reschedule
 
 
-def hold(content: bytes, executable: bool) -> File:
+def hold(content: bytes) -> Content:
     """As a task, unlike scattered data, a file outlives the worker that had it."""
-    return File(content, executable)
+    return Content(content)
 
 
 def end(review: str) -> None:
@@ -83,7 +77,7 @@ def end(review: str) -> None:
         ended = [slot for slot in _slots if slot.review == review]
         _slots[:] = [slot for slot in _slots if slot.review != review]
     for slot in ended:
-        slot.clear()
+        slot.scratch.close()
 
 
 def unfinished(job: Job, reason: str) -> Finished:
@@ -91,9 +85,8 @@ def unfinished(job: Job, reason: str) -> Finished:
     return Finished(job, result, {}, "the cluster", "", cluster=True)
 
 
-def _run(slot: _Slot, job: Job, layout: Layout) -> tuple[Finished, list[str]]:
-    mirror, folder = slot.mirror, slot.mirror.folder
-    if not mirror.sees_reads and not job.path.lower().endswith(".py"):
+def _run(slot: _Slot, job: Job, layout: Layout) -> ScratchRun:
+    if not slot.scratch.sees_reads and not job.path.lower().endswith(".py"):
         raise RecordError(
             f"{job.path} cannot run on {os.uname().nodename}: its scratch folder keeps no access"
             " times, so a file that did not travel would go unnoticed. Start the worker with"
@@ -101,13 +94,8 @@ def _run(slot: _Slot, job: Job, layout: Layout) -> tuple[Finished, list[str]]:
             code="no-access-times",
             path=job.path,
         )
-    mirror.arrange(layout)
-    search = tuple(folder + each for each in job.search)
-    moved = job._replace(root=folder + job.root, tree=folder + job.tree, mirror=folder)
-    finished = slot.runner.run(0, moved._replace(search=search))
-    texts = {key: getattr(finished.result, key).replace(folder, "") for key in ("reason", "output")}
-    result = finished.result._replace(**texts)
-    return finished._replace(job=job, result=result, cluster=True), mirror.stand_ins_read()
+    run = slot.scratch.run(job, layout)
+    return run._replace(finished=run.finished._replace(cluster=True))
 
 
 def _take(review: str, root: str) -> _Slot:
@@ -135,4 +123,4 @@ def _clear_when_unwanted(slot: _Slot, worker: Any) -> None:
             if cancelled or idle:
                 _slots.remove(slot)
                 break
-    slot.clear()
+    slot.scratch.close()

@@ -8,8 +8,8 @@ when there is nothing to find. `evaluation.nodes` holds the entries that are in 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from record.rules.change import CONFIRMED
 from record.rules.standing import Doubt
+from record.rules.subjects import CONFIRMED
 from record.store import history
 from record.support import discovery
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from record.rules.evidence_facts import WEAKENED
 from record.rules.standing import Doubt
+from record.rules.subjects import WEAKENED
 from record.store import history
+from record.support.text import some
 
 if TYPE_CHECKING:
     from record.state.evaluation import Evaluation
@@ -34,11 +35,14 @@ def _detached(evaluation: "Evaluation") -> Iterator[tuple[str, Doubt]]:
 def _weakened(evaluation: "Evaluation") -> Iterator[tuple[str, Doubt]]:
     for fact in history.versions(evaluation.db, [WEAKENED]):
         ref = evaluation.checks.failures.present_ref(fact.value["ref"], fact.tick)
+        how = "by dropping or loosening what had failed"
+        if remade := fact.value.get("remade"):
+            how = f"only with {some(remade)} made anew, which may have been its baseline"
         owning = (each.entry for each in evaluation.attachments if each.ref == ref)
         for entry in dict.fromkeys([*fact.value["entries"], *owning]):
             if entry in evaluation.nodes:
                 code = evaluation.code(entry)
-                text = f"{code}'s check {ref} passed by dropping or loosening what had failed"
+                text = f"{code}'s check {ref} passed {how}"
                 command = _confirm(evaluation, entry)
                 yield entry, Doubt("weakened", text, command, False, ref, fact.key)
 

@@ -17,8 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from record.errors import RecordError
-from record.project import Place
-from record.support.files import write_whole
+from record.support.files import Place, write_whole
 from record.support.text import count, some
 from record.views.site.addresses import FOLDERS
 

@@ -17,7 +17,6 @@ from record.views.terminal import parts
 
 NAMED_UNDER_TROUBLE = 8
 """How many of the entries that a cause reaches are named beside it. The rest get a list."""
-_CAN_FAIL = {"control": "has a control", "challenge": "caught faults", "": "not shown to fail"}
 _AT_THE_TOP = ("overview", "search")
 
 
@@ -41,7 +40,7 @@ class Templates:
             "verdict": looks.verdict,
             "count": count,
             "unchecked": parts.unchecked,
-            "CAN_FAIL": _CAN_FAIL,
+            "CAN_FAIL": parts.CAN_FAIL,
             "NAMED_UNDER_TROUBLE": NAMED_UNDER_TROUBLE,
         }
         environment.filters |= {

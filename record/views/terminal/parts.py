@@ -11,7 +11,7 @@ from record.state.evaluation import EntryLine, Link
 from record.support.text import count
 from record.views.terminal.screen import Part, Screen, age, bold, dim, mark, styled
 
-_CAN_FAIL = {"control": "has a control", "challenge": "caught faults", "": "not shown to fail"}
+CAN_FAIL = {"control": "has a control", "challenge": "caught faults", "": "not shown to fail"}
 """What shows that a passed check can fail."""
 _UNWATCHED = "not fully watched, so every data file counts; name its inputs with `attach --data`"
 
@@ -47,7 +47,7 @@ def check_parts(check: CheckView, room: int) -> list[Part]:
     when = ", ".join(filter(None, [check.time and age(check.time), where]))
     late = "  overdue" if check.overdue else ""
     if check.state == "passed":
-        when += f", {_CAN_FAIL[check.can_fail]}"
+        when += f", {CAN_FAIL[check.can_fail]}"
     room = max(room - len(f"x passed  {when}  {late}"), 16)
     ref = ending(check.ref, room)
     tail = dim(when and f"  {when}")

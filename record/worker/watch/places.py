@@ -134,7 +134,7 @@ def is_off_limits(job: Job, spool: str, path: str) -> bool:
 
     None may touch the real project. One with a planted fault may leave nothing behind at all.
     """
-    if not (path and job.extra.get("confined")):
+    if not (path and job.mirror):
         return False
     real = os.path.realpath(path)
     if any(is_within(real, folder) for folder in (job.mirror, spool, "/dev", "/proc")):

@@ -164,6 +164,7 @@ class _CodeHooks:
             log.quietly(settled.add, name)
 
         def __iter__(self: Any) -> Any:
+            log.quietly(log.emit_once, "scanned")
             names = list(walk(self))
             walked.update((id(name), name) for name in names)
             return iter(names)

@@ -25,6 +25,10 @@ _MOST_CONSTANTS = 200
 """A program with more has a library linked in, and only the variables that are set count."""
 _WORD = re.compile(r"\w+", re.ASCII)
 _QUOTED = re.compile(r"""["']([A-Z][A-Z0-9_]+)["']""")
+_PREFIX = re.compile(
+    r"""["']([A-Z][A-Z0-9_]*_)["']|environ\b.{0,200}?startswith\(\(?["']([A-Z][A-Z0-9_]*)["']""",
+    re.DOTALL,
+)
 
 
 def depended_on(
@@ -33,21 +37,26 @@ def depended_on(
     sources: Iterable[str],
     programs: Collection[str] | None,
     environment: Mapping[str, str],
+    *,
+    was_scanned: bool,
 ) -> set[str]:
     """The variables that are a run's inputs, whether or not they were set.
 
     The project's Python code `read` some itself. Those that a library read, or that were copied
     with all the rest, `perhaps` matter: they do if the `sources` name them. If the run started
     other programs, any that its sources or its own `programs` name may have been read unseen.
+    Code that goes through them all may pick some by a prefix, which is then given as "PREFIX*".
     """
     names = set(read)
     perhaps = set(perhaps).difference(_USUALLY_THE_MACHINES)
     perhaps = [name for name in perhaps if not _OF_THE_MACHINE.fullmatch(name)]
-    if perhaps or programs is not None:
+    if perhaps or was_scanned or programs is not None:
         text = "\n".join(sources)
         # Settings classes match a variable to a field in any letter case.
         words = set(_WORD.findall(text))
         names.update(name for name in perhaps if name in words or name.lower() in words)
+        if was_scanned:
+            names.update(f"{whole or start}*" for whole, start in _PREFIX.findall(text))
         if programs is not None:
             scripts = [program for program in programs if "\0" not in program]
             text = "\n".join([text, *scripts])
@@ -58,4 +67,4 @@ def depended_on(
             names.update(set(_WORD.findall(compiled)).intersection(environment))
             constants = set(_CONSTANT.findall(compiled)) if "getenv" in compiled else set()
             names.update(constants if len(constants) <= _MOST_CONSTANTS else ())
-    return {name for name in names if not _OF_THE_MACHINE.fullmatch(name)}
+    return {name for name in names if not _OF_THE_MACHINE.fullmatch(name.rstrip("*"))}

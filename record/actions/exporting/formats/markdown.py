@@ -15,7 +15,7 @@ from record.actions.importing import export_manifest
 from record.actions.importing.export_manifest import Written
 from record.actions.output_files import refuse_committed_link
 from record.errors import RecordError
-from record.project import Place, Project
+from record.project import Project
 from record.rules import fact_keys
 from record.rules.facts import LiveFacts, current_value, values_under, without_bookkeeping
 from record.state import redact
@@ -24,6 +24,7 @@ from record.state.notes import notes_of
 from record.store import graph, history, lookup, texts
 from record.store.entry_index import cites
 from record.support import codes
+from record.support.files import Place
 from record.support.text import count, some
 from record.worker.fingerprint import fingerprint, source_digest
 

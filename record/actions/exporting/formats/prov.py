@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from record.actions import output_files
 from record.actions.exporting import prov_json
 from record.actions.exporting.prov_json import ProvDocument, name, own, typed
-from record.project import Place, Project
+from record.project import Project
 from record.rules.facts import current_value
 from record.rules.vocabulary import BEARING, MENTIONS
 from record.state import redact, runs
@@ -21,6 +21,7 @@ from record.state.runs import Run
 from record.store import graph, history
 from record.store import runs as stored
 from record.store.draft import now
+from record.support.files import Place
 from record.support.text import canonical
 from record.worker.fingerprint import digest
 

@@ -10,8 +10,9 @@ from record.actions.depositing.archive import METADATA, PROJECT, Archive
 from record.actions.depositing.contents import Contents, Withheld
 from record.actions.exporting.formats import markdown
 from record.errors import RecordError
-from record.project import Place, Project
+from record.project import Project
 from record.store import private_runs
+from record.support.files import Place
 from record.support.text import count, some
 from record.views.publishing import Site, site
 
