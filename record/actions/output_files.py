@@ -1,7 +1,7 @@
 """Write generated files where the user asked, replacing only what an earlier run wrote."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from record.errors import RecordError
@@ -20,11 +20,14 @@ def refuse_committed_link(destination: Place) -> None:
 
 
 def refuse_foreign(file: Place, what: str, is_earlier: Callable[[bytes], object]) -> None:
-    """Only a file that is empty, or that `is_earlier` recognises, may be written over."""
+    """Only a file that is empty, or that `is_earlier` knows by its start, may be written over."""
     refuse_committed_link(file)
     path = Path(file)
-    content = path.read_bytes() if path.is_file() else b""
-    if path.is_dir() or (content and not is_earlier(content)):
+    start = b""
+    if path.is_file():
+        with path.open("rb") as present:
+            start = present.read(300)
+    if path.is_dir() or (start and not is_earlier(start)):
         raise RecordError(
             f"{file} exists, and is not an earlier {what}. Remove it, or name another file.",
             code="foreign-file",
@@ -32,7 +35,9 @@ def refuse_foreign(file: Place, what: str, is_earlier: Callable[[bytes], object]
         )
 
 
-def replace_file(file: Place, text: str, what: str, is_earlier: Callable[[bytes], bool]) -> None:
+def replace_file(
+    file: Place, chunks: Iterable[bytes], what: str, is_earlier: Callable[[bytes], bool]
+) -> None:
     """Write a new file whole, or replace an earlier one of its sort."""
     path = Path(os.path.realpath(file))
     if path.exists() and not path.is_file():
@@ -43,4 +48,4 @@ def replace_file(file: Place, text: str, what: str, is_earlier: Callable[[bytes]
         )
     refuse_foreign(file, what, is_earlier)
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, [text.encode()])
+    write_whole(path, chunks)

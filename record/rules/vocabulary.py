@@ -1,6 +1,7 @@
 """Kinds, statuses and link types. They are data, and record.toml extends or overrides them."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from record.errors import RecordError, nearest
@@ -83,6 +84,7 @@ LINK_TYPES = {
 _SYNONYMS = {"requires": "rests_on", "depends_on": "rests_on"}
 
 
+@lru_cache(maxsize=1024)
 def spelled(name: str) -> str:
     """`Rests-on` and `rests on` are `rests_on`."""
     return "_".join(name.lower().replace("-", " ").split())

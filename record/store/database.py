@@ -16,6 +16,7 @@ from sqlalchemy import (
     Table,
     create_engine,
     func,
+    literal_column,
     select,
 )
 from sqlalchemy.exc import DBAPIError
@@ -27,6 +28,7 @@ from record.support.files import draft_of
 PATIENCE = 600
 """Seconds that a writer waits for its turn."""
 
+_VALUE: ColumnElement[Any] = literal_column("value")
 _SILENT_WAIT = 2
 _OLDEST_SQLITE = (3, 25)
 _LACKS_FEATURE = ("no such module", "no such function", "no such table: json_", "no such tokenizer")
@@ -145,7 +147,7 @@ def among(column: ColumnElement[Any], values: Collection[Any]) -> ColumnElement[
 
 
 def listed(values: Collection[Any]) -> Select[Any]:
-    return select(func.json_each(json.dumps(list(values))).table_valued("value").c.value)
+    return select(_VALUE).select_from(func.json_each(json.dumps(list(values))))
 
 
 def insert(db: Connection, table: Table, rows: Sequence[tuple[Any, ...]], verb: str = "") -> None:

@@ -3,6 +3,8 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import starmap
 
 KIND = r"[A-Za-z][A-Za-z0-9]{0,23}"
 NUMBER = r"[0-9]{1,9}|tmp[a-z0-9]{1,16}"
@@ -27,6 +29,7 @@ _NOT_CITING = [
 ]
 
 
+@lru_cache(maxsize=1 << 15)
 def spell(kind: str, number: int | str) -> str:
     digits = str(number).lower()
     # Interned, since a large import holds each code many times over.
@@ -65,7 +68,7 @@ def cited_in(pieces: Iterable[str]) -> set[str]:
     """The codes in these texts, and those of the files that they link to."""
     found: set[str] = set()
     for text in map(_without_non_citations, filter(None, pieces)):
-        found.update(spell(*parts) for parts in _CITATION.findall(text))
+        found.update(starmap(spell, _CITATION.findall(text)))
         found.update(filter(None, (of_file(path, None) for path in _linked_files(text))))
     return found
 

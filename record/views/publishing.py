@@ -91,7 +91,7 @@ def graph(
     if output is not None:
         signature = looks.SIGNATURE.encode()
         output_files.replace_file(
-            output, drawn, "graph", lambda present: signature in present[:300]
+            output, [drawn.encode()], "graph", lambda start: signature in start
         )
     file = None if output is None else str(output)
     return Drawing(**vars(found), format=format, text=drawn, output=file)

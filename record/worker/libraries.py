@@ -89,23 +89,34 @@ def _build(metadata: str) -> str:
 
 def hand_edits(metadata: str) -> str:
     """A mark for a library's version if any of its modules was changed after it was installed."""
-    site, edited = os.path.dirname(metadata), []
+    edited = []
     try:
         installed = os.stat(metadata + "/RECORD").st_mtime + 1
     except OSError:
         return ""
-    for line in _read(metadata, "RECORD").splitlines():
-        name, listed, size = [*line.rsplit(",", 2), "", ""][:3]
-        if name.endswith(".py") and len(listed) == _LISTED_HASH and "/tests/" not in name:
-            with suppress(OSError):
-                status = os.stat(f"{site}/{name}")
-                if status.st_mtime > installed or size != str(status.st_size):
-                    content = hashlib.sha256(quiet.read(f"{site}/{name}")).digest()
-                    now = "sha256=" + urlsafe_b64encode(content).decode().rstrip("=")
-                    edited += [now] if now != listed else []
+    for path, listed, size in _modules(os.path.dirname(metadata), _read(metadata, "RECORD")):
+        try:
+            status = os.stat(path)
+            if status.st_mtime > installed or size != str(status.st_size):
+                content = hashlib.sha256(quiet.read(path)).digest()
+                now = "sha256=" + urlsafe_b64encode(content).decode().rstrip("=")
+                edited += [now] if now != listed else []
+        except OSError:
+            continue
     return (
         f" (edited {hashlib.sha256(json.dumps(edited).encode()).hexdigest()[:8]})" if edited else ""
     )
+
+
+@lru_cache(maxsize=32)
+def _modules(site: str, listing: str) -> list[tuple[str, str, str]]:
+    """The path, hash and size of each module in a library's list of installed files."""
+    rows = ([*line.rsplit(",", 2), "", ""][:3] for line in listing.splitlines())
+    return [
+        (f"{site}/{name}", listed, size)
+        for name, listed, size in rows
+        if name.endswith(".py") and len(listed) == _LISTED_HASH and "/tests/" not in name
+    ]
 
 
 @lru_cache(maxsize=1)

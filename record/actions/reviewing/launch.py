@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from record.runner.local import LocalRunner
     from record.runner.result import Runner
 
-_BATCH, _LULL = 0.25, 0.06
+_BATCH, _LULL = 0.5, 0.06
 """Finished runs are stored within a batch's seconds, or sooner if no more are coming in."""
 
 

@@ -86,7 +86,7 @@ class Screen:
         for text, style in _pieces(parts):
             # Only so much of a long text can matter, even if every other character is an accent.
             text = text[: 2 * room + 2] if clip else text
-            length = len(text) if text.isascii() else cell_len(text)
+            length = _width(text)
             if length > room:
                 start = set_cell_size(text, max(room - 1, 0))
                 put((start.rstrip() + "…"[:room], style))
@@ -104,14 +104,15 @@ class Screen:
         rows: list[list[tuple[str, str]]] = [[]]
         used = len(first) - len(rest)
         for text, style in _pieces(parts):
-            for word in _WORD.findall(text):
-                length = cell_len(word.rstrip())
+            fits = not most and used + _width(text) <= room
+            for word in [text] if fits and text else _WORD.findall(text):
+                length = _width(word.rstrip())
                 for piece in chop_cells(word, room) if length > room else [word]:
                     if rows[-1] and used + min(length, room) > room:
                         rows.append([])
                         used = 0
                     rows[-1].append((piece, style))
-                    used += cell_len(piece)
+                    used += _width(piece)
         if most and len(rows) > most:
             rows[most - 1 :] = [[*rows[most - 1][:-1], ("…", "")]]
         for number, row in enumerate(rows):
@@ -148,6 +149,10 @@ class Screen:
         else:
             segments = [Segment("".join([text for text, _ in waiting]))]
         self.console.print(Segments(segments), crop=False, end="")
+
+
+def _width(text: str) -> int:
+    return len(text) if text.isascii() else cell_len(text)
 
 
 def _pieces(parts: Iterable[Part]) -> Iterable[tuple[str, str]]:

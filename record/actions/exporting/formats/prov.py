@@ -4,6 +4,7 @@ Bodies, sources, data and results appear as hashes only.
 """
 
 from collections import defaultdict
+from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -39,17 +40,18 @@ class Traced:
 
 def export(project: Project, destination: Place) -> Traced:
     """Write one PROV-JSON file, replacing only an earlier export."""
-    document = ProvDocument()
-    with project.reading() as db, redact.shared(db, project.root):
-        evaluation = Evaluation(project, db)
-        _entries(document, evaluation)
-        _links(document, evaluation)
-        ids = [run.id for run in stored.briefs(db)]
-        ids_by_code = {head.code: id for id, head in evaluation.heads.items()}
-        for start in range(0, len(ids), _AT_ONCE):
-            for run in runs.load(db, ids[start : start + _AT_ONCE]):
-                _run(document, run, [ids_by_code[code] for code in run.entries])
-    output_files.replace_file(destination, document.text(), "PROV export", prov_json.is_export)
+    with closing(ProvDocument()) as document:
+        with project.reading() as db, redact.shared(db, project.root):
+            evaluation = Evaluation(project, db)
+            _entries(document, evaluation)
+            _links(document, evaluation)
+            ids = [run.id for run in stored.briefs(db)]
+            ids_by_code = {head.code: id for id, head in evaluation.heads.items()}
+            for start in range(0, len(ids), _AT_ONCE):
+                for run in runs.load(db, ids[start : start + _AT_ONCE]):
+                    _run(document, run, [ids_by_code[code] for code in run.entries])
+        chunks = document.chunks()
+        output_files.replace_file(destination, chunks, "PROV export", prov_json.is_export)
     return Traced(str(destination), len(evaluation.heads), len(ids))
 
 
