@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from record import reach
@@ -153,4 +153,11 @@ class Workspace:
 
     @cached_property
     def _remembered(self) -> dict[str, str]:
-        return local_state.read(self._root / ".record" / "reach.json")
+        path = self._root / ".record" / "reach.json"
+        return _read_once(path, fp.signature(str(path)))
+
+
+@lru_cache(maxsize=1)
+def _read_once(path: Path, signature: str) -> dict[str, str]:
+    """For a program that asks many times. Each key is a hash of sources, so none can go stale."""
+    return local_state.read(path)
