@@ -157,7 +157,7 @@ class Workspace:
         return _read_once(path, fp.signature(str(path)))
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=4)
 def _read_once(path: Path, signature: str) -> dict[str, str]:
     """For a program that asks many times. Each key is a hash of sources, so none can go stale."""
     return local_state.read(path)
