@@ -72,3 +72,17 @@ def test_a_run_that_loses_its_supervisor_is_an_error_despite_an_earlier_pass(bat
     batch.run("review", *(batch.codes[name] for name in names), env=environment, status=1)
     assert [batch.check(name).state for name in names] == ["error", "passed"]
     assert not list(batch.outside.iterdir())
+
+
+def test_a_check_can_open_a_socket_however_long_the_temporary_folders_name(project, tmp_path):
+    folder = tmp_path / ("long" * 30)
+    folder.mkdir()
+    source = """
+        import socket, tempfile
+        with socket.socket(socket.AF_UNIX) as listener:
+            listener.bind(tempfile.mkdtemp() + "/listener")
+            assert listener.getsockname()
+    """
+    project.theory(source, "s.py")
+    project.run("review", env={"TMPDIR": str(folder)})
+    assert project.state() == "passed"

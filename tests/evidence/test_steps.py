@@ -330,3 +330,21 @@ def test_a_cache_with_any_name_raises_no_doubt_when_a_parameter_changes(project,
     gain(project, 2)
     assert [run.outcome for run in project.api.review().runs] == ["passed"]
     assert project.api.show(code).standing == "verified"
+
+
+@pytest.mark.parametrize("edited", ["a", "b"])
+def test_a_file_that_two_checks_write_keeps_no_pass_once_either_writes_otherwise(project, edited):
+    for name in "ab":
+        project.write(f"model_{name}.py", "gain = 1\n")
+        project.theory(WRITE.replace("model", f"model_{name}") + "\nassert gain", f"{name}.py")
+    assert project.api.review(jobs=1).ok
+    reader = project.theory(READ, "read.py")
+    assert project.api.review(changed=True, jobs=1).ok
+    assert project.standing(reader) == "verified"
+
+    project.write(f"model_{edited}.py", "gain = 2\n")
+    project.api.review(changed=True, jobs=1)
+    assert text(project, "out.txt") == "2"
+    assert project.standing(reader) == "unconfirmed"
+    project.api.review(changed=True, jobs=1)
+    assert project.standing(reader) == "failing"
