@@ -70,7 +70,7 @@ class LocalRunner:
                 except IndexError:
                     return
                 self._running[slot] = job.ref
-                finished = self.run(slot, job)
+                finished = self._run(slot, job)
                 del self._running[slot]
                 if not self._closing:
                     self._done.put(finished)
@@ -80,8 +80,7 @@ class LocalRunner:
         finally:
             self._workers[slot].interrupt()
 
-    def run(self, slot: int, job: "Job") -> "Finished":
-        """Run one job now, on a slot that is free."""
+    def _run(self, slot: int, job: "Job") -> "Finished":
         if not self._workers[slot].is_open() and not self._closing:
             self._workers[slot] = self._start_worker()
         return self._workers[slot].run(job)

@@ -46,7 +46,11 @@ class StoreFile:
 
     def reopen_if_replaced(self) -> None:
         """Notice that the file was deleted, or that it has changed since it was copied."""
-        if self._copied != signature(str(self._path)) if self.is_copy else not self._path.exists():
+        if self.is_copy:
+            is_replaced = self._copied != signature(str(self._path))
+        else:
+            is_replaced = not self._path.exists()
+        if is_replaced:
             self._open()
 
     def copy_if_read_only(self) -> None:

@@ -30,7 +30,7 @@ def own(**attributes: object) -> dict[str, object]:
 
 
 class ProvDocument:
-    """Its records wait in a temporary file for each kind, since a year of runs makes millions."""
+    """Its records wait in a temporary file for each kind, since every run adds several."""
 
     def __init__(self) -> None:
         self._sections: dict[str, IO[bytes]] = {}

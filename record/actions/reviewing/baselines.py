@@ -16,17 +16,15 @@ from record.rules.run import Results
 from record.rules.subjects import WEAKENED
 from record.runner.scratch_copy import Copy
 from record.state import runs
-from record.store import runs as stored
 from record.worker.job import Job
 
 
 def doubt_if_self_compared(
-    project: Project, job: Job, passed: NewRun, old_files: Mapping[str, str]
+    project: Project, job: Job, passed: NewRun, entries: list[str], old_files: Mapping[str, str]
 ) -> None:
     """`old_files` says where the earlier version is kept of each file that the pass made anew."""
     with project.reading() as db:
         [run] = runs.load(db, [passed.id])
-        entries = stored.load(db, [passed.id])[passed.id]["entries"]
     instead = {
         scratch_layouts.full_path(job.root, name): Copy(kept) for name, kept in old_files.items()
     }

@@ -122,7 +122,8 @@ class Rounds:
                     from record.actions.reviewing.baselines import doubt_if_self_compared
 
                     job = next(j for j in jobs if (j.ref, j.seed) == (run.ref, run.seed))
-                    doubt_if_self_compared(self._project, job, run, old_files)
+                    entries = self._recorder.entries[run.ref]
+                    doubt_if_self_compared(self._project, job, run, entries, old_files)
 
     def _seeded(self, job: Job) -> list[Job]:
         if retries := self._retries[job.ref]:
@@ -198,8 +199,10 @@ class Rounds:
         if not checks.lineage.is_empty:
             for ref, inputs in checks.latest_inputs(refs).items():
                 self._needs[ref] = needs_of(checks.lineage, Step(ref, ()), inputs)
-                last = RunStamp.read(checks.stamps[ref])
-                if self._needs[ref].caches and last.outcome == "passed":
+                if (
+                    self._needs[ref].caches
+                    and RunStamp.read(checks.stamps[ref]).outcome == "passed"
+                ):
                     self._had_passed.add(ref)
 
     def _checks(self, db: Connection, refs: Collection[str]) -> Checks:
